@@ -1,0 +1,99 @@
+"""How parts are named, looked up and described: the machinery behind each family's `get`."""
+
+import difflib
+import inspect
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
+
+Part = TypeVar("Part", bound=Callable[..., Any])
+
+_names_given: Counter[str] = Counter()
+
+
+def snake_case(name: str) -> str:
+    """Spell a class name as Keras does: `LeakyReLU` is `leaky_re_lu`."""
+    return re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
+def unique_name(stem: str) -> str:
+    """Return `dense`, then `dense_1`, `dense_2` and so on."""
+    count = _names_given[stem]
+    _names_given[stem] += 1
+    return f"{stem}_{count}" if count else stem
+
+
+def forget_names() -> None:
+    """Start `unique_name`'s numbering again."""
+    _names_given.clear()
+
+
+class Configurable:
+    """An object that keeps each constructor argument in an attribute of the same name."""
+
+    def get_config(self) -> dict[str, Any]:
+        """Return the arguments that would build this object again."""
+        return {name: getattr(self, name) for name in self._arguments() if hasattr(self, name)}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        """Build an object from what `get_config` returned."""
+        return cls(**config)
+
+    @classmethod
+    def _arguments(cls) -> list[str]:
+        """Name the constructor's arguments, following `**kwargs` into the base classes."""
+        names: list[str] = []
+        for base in cls.__mro__[:-1]:
+            if "__init__" in vars(base):
+                _, *parameters = inspect.signature(vars(base)["__init__"]).parameters.values()
+                names += [p.name for p in parameters if p.kind not in _VARIADIC]
+                if all(p.kind is not p.VAR_KEYWORD for p in parameters):
+                    break
+        return names
+
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+class Catalog:
+    """The classes and functions of one family, such as the losses, by name."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.parts: dict[str, Callable[..., Any]] = {}
+
+    def register(self, *aliases: str) -> Callable[[Part], Part]:
+        """File a class or function under its name, its snake_case name and `aliases`."""
+
+        def file(part: Part) -> Part:
+            self.parts.setdefault(snake_case(part.__name__), part)
+            self.parts.update(dict.fromkeys((part.__name__, *aliases), part))
+            return part
+
+        return file
+
+    def find(self, name: str) -> Callable[..., Any]:
+        """Return the class or function called `name`."""
+        if name in self.parts:
+            return self.parts[name]
+        known = sorted(known for known in self.parts if known.islower())
+        nearest = difflib.get_close_matches(name.lower(), known, n=1)
+        advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {', '.join(known)}."
+        raise ValueError(f"Unknown {self.kind} {name!r}. {advice}")
+
+    def get(self, identifier: Any, accepted: type | None = None) -> Any:
+        """Resolve a name, a class or a config; pass on a callable or an `accepted` object."""
+        if isinstance(identifier, Mapping) and "class_name" in identifier:
+            part: Any = self.find(identifier["class_name"])
+            return part.from_config(identifier.get("config", {}))
+        part = self.find(identifier) if isinstance(identifier, str) else identifier
+        if isinstance(part, type):
+            part = part()
+        if isinstance(part, accepted) if accepted else callable(part):
+            return part
+        raise TypeError(
+            f"Expected the {self.kind} as a name or a Denselet object, but got {identifier!r}. "
+            "If it comes from Keras or TensorFlow, import it from denselet instead."
+        )
