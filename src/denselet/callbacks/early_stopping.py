@@ -1,0 +1,75 @@
+"""Stop training once it no longer helps."""
+
+import numpy as np
+
+from denselet.callbacks.callback import Logs
+from denselet.callbacks.monitor import MonitorCallback
+
+
+class EarlyStopping(MonitorCallback):
+    """End `fit` when a metric has not improved for `patience` epochs.
+
+    Args:
+        monitor: The key of the history to follow. Epochs that lack it are not counted.
+        min_delta: The change that an improvement must exceed.
+        patience: How many epochs in a row may fail to improve.
+        verbose: If 1, say when training stops and which weights are restored.
+        mode: "min" or "max" for the better direction, or "auto" to ask the metric.
+        baseline: A value that an improvement must also beat to renew the patience.
+        restore_best_weights: End every `fit`, cut short or not, with the best epoch's weights.
+        start_from_epoch: How many epochs of warm-up to ignore.
+    """
+
+    def __init__(
+        self,
+        monitor: str = "val_loss",
+        min_delta: float = 0,
+        patience: int = 0,
+        verbose: int = 0,
+        mode: str = "auto",
+        baseline: float | None = None,
+        restore_best_weights: bool = False,
+        start_from_epoch: int = 0,
+    ) -> None:
+        super().__init__(monitor, mode, min_delta)
+        if patience < 0:
+            raise ValueError(f"Expected `patience` to be 0 or more, but got {patience}.")
+        self.patience = patience
+        self.verbose = verbose
+        self.baseline = baseline
+        self.restore_best_weights = restore_best_weights
+        self.start_from_epoch = start_from_epoch
+        self._reset()
+
+    def _reset(self) -> None:
+        self.wait = 0
+        self.stopped_epoch = 0
+        self.best = None
+        self.best_epoch = 0
+        self.best_weights: list[np.ndarray] | None = None
+
+    def on_train_begin(self, logs: Logs | None = None) -> None:
+        self._reset()
+
+    def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
+        value = self.get_monitor_value(logs)
+        if value is None or epoch < self.start_from_epoch:
+            return
+        self.wait += 1
+        if self._is_improvement(value, self.best):
+            self.best, self.best_epoch = value, epoch
+            if self.restore_best_weights:
+                self.best_weights = self.model.get_weights()
+            if self._is_improvement(value, self.baseline):
+                self.wait = 0
+        elif self.wait >= self.patience:
+            self.stopped_epoch = epoch
+            self.model.stop_training = True
+
+    def on_train_end(self, logs: Logs | None = None) -> None:
+        if self.verbose and self.stopped_epoch:
+            print(f"Epoch {self.stopped_epoch + 1}: early stopping")
+        if self.best_weights is not None:
+            if self.verbose:
+                print(f"Restoring the weights of the best epoch: {self.best_epoch + 1}.")
+            self.model.set_weights(self.best_weights)

@@ -1,0 +1,25 @@
+"""The record that `fit` returns."""
+
+from typing import Any
+
+from denselet.callbacks.callback import Callback, Logs
+
+
+class History(Callback):
+    """`history` lists the values of the loss and of each metric; `epoch` lists the epochs."""
+
+    def __init__(self) -> None:
+        self.history: dict[str, list[Any]] = {}
+        self.epoch: list[int] = []
+
+    def on_train_begin(self, logs: Logs | None = None) -> None:
+        self.epoch = []
+        self.model.history = self
+
+    def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
+        self.epoch.append(epoch)
+        for name, value in (logs or {}).items():
+            try:
+                self.history[name].append(value)
+            except KeyError:
+                self.history[name] = [value]

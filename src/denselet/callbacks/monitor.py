@@ -1,0 +1,57 @@
+"""What callbacks share when they follow one metric and ask whether it has improved."""
+
+import warnings
+from functools import cached_property
+
+from denselet.callbacks.callback import Callback, Logs
+
+
+class MonitorCallback(Callback):
+    """Follows `logs[monitor]`. A subclass keeps the best value so far in `best`."""
+
+    def __init__(self, monitor: str, mode: str, min_delta: float = 0) -> None:
+        if mode not in ("auto", "min", "max"):
+            warnings.warn(
+                f"{type(self).__name__} expected `mode` to be 'auto', 'min' or 'max', "
+                f"but got {mode!r}. It will use 'auto'.",
+                stacklevel=3,
+            )
+            mode = "auto"
+        self.monitor = monitor
+        self.mode = mode
+        self.min_delta = abs(min_delta)
+        self.best: float | None = None
+
+    def get_monitor_value(self, logs: Logs | None) -> float | None:
+        """Return the monitored value, or warn and return None if this epoch has none."""
+        value: float | None = (logs or {}).get(self.monitor)
+        if value is None:
+            advice = "A 'val_' result needs `validation_split` or `validation_data` in `fit`."
+            warnings.warn(
+                f"{type(self).__name__} monitors {self.monitor!r}, but this epoch has only "
+                f"{list(logs or {})}. {advice if self.monitor.startswith('val_') else ''}".strip(),
+                stacklevel=2,
+            )
+        return value
+
+    def _is_improvement(self, value: float, reference: float | None) -> bool:
+        """Whether `value` beats `reference` by more than `min_delta`. Anything beats None."""
+        higher_is_better = self._higher_is_better  # Raises in the first epoch, not the second.
+        if reference is None:
+            return True
+        return (value - reference if higher_is_better else reference - value) > self.min_delta
+
+    @cached_property
+    def _higher_is_better(self) -> bool:
+        if self.mode != "auto":
+            return self.mode == "max"
+        name = self.monitor.removeprefix("val_")
+        for metric in self.model.metrics:
+            if metric.name == name and metric.direction:
+                return bool(metric.direction == "up")
+        if name == "loss" or name.endswith("_loss"):
+            return False
+        raise ValueError(
+            f"{type(self).__name__} cannot tell whether {self.monitor!r} should rise or fall. "
+            "Pass mode='max' or mode='min'."
+        )
