@@ -1,0 +1,1 @@
+"""Denselet's benchmarks. Run one from the project's root: `python -m benchmarks.training`."""
