@@ -1,0 +1,35 @@
+# Each target sets up the virtual environment itself, with only the packages it needs.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test parity lint benchmark
+
+demo: $(VENV)/.has-demo
+	$(BIN)/python examples/penguins.py
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest
+
+# The parity tests skip without Keras and TensorFlow; importing them first makes that a failure.
+parity: $(VENV)/.has-parity
+	$(BIN)/python -c "import tensorflow, keras"
+	$(BIN)/python -m pytest tests/parity
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/.has-benchmark
+	$(BIN)/python -m benchmarks.training
+	$(BIN)/python -m benchmarks.startup
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+# A stamp for each extra in pyproject.toml, so pip runs again only when that file changes.
+$(VENV)/.has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
