@@ -4,9 +4,9 @@ import os
 
 import numpy as np
 import pytest
-from denselet.engine.target import held_to
 
 import denselet
+from denselet.engine.target import held_to
 
 TOLERANCE = 1e-4
 
