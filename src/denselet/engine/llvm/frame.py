@@ -1,0 +1,37 @@
+"""What a kernel's function can see: its operands' addresses and the size of the batch."""
+
+from denselet.engine.graph import Node, Shape
+from denselet.engine.llvm.text import I64, POINTER, Function, Index, Module, Value
+from denselet.engine.memory import Layout, Memory
+from denselet.engine.schedule import Schedule, owner
+from denselet.engine.target import Target
+
+
+class Frame:
+    """Each address is a parameter, so that the equal layers of a deep network share code."""
+
+    def __init__(self, module: Module, schedule: Schedule, target: Target) -> None:
+        self.schedule = schedule
+        self.target = target
+        self.code = Function(module)
+        self.batch_size = self.code.parameter(I64)
+        self.operands: dict[Node | Memory | str, Value] = {}
+
+    def address(self, node: Node, row: Index = 0, column: Index = 0) -> Value:
+        """The address of an element of a node's value, or of the memory that it reads or writes."""
+        source = owner(node)
+        stored = source in self.schedule.offsets
+        base = self.operand(source if stored else source.detail)
+        return base.at(row * self.layout(node.shape).stride + column)
+
+    def operand(self, key: Node | Memory | str) -> Value:
+        if key not in self.operands:
+            self.operands[key] = self.code.parameter(I64 if key == "first" else POINTER)
+        return self.operands[key]
+
+    def layout(self, shape: Shape) -> Layout:
+        return self.schedule.layout(shape)
+
+    def rows(self, shape: Shape) -> Index:
+        """The rows in use in this step."""
+        return self.batch_size * shape.rows if shape.batched else shape.rows

@@ -1,0 +1,162 @@
+"""Write the kernels that rearrange memory."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from denselet.engine.graph import Node, Op
+from denselet.engine.llvm.frame import Frame
+from denselet.engine.llvm.text import I64, POINTER, Index, Type, Value, floats
+from denselet.engine.memory import LINE, LOOK_AHEAD, padded
+
+UNROLLED = 4  # More vectors or runs than this get a loop, which keeps compile time flat.
+
+
+def feed(frame: Frame, node: Node) -> None:
+    """Collect a batch from the caller's table, in the given order or else as it lies."""
+    code, columns = frame.code, node.shape.columns
+    table, order, first = frame.operand(node.detail), frame.operand("order"), frame.operand("first")
+    shuffled = code.value(Type("i1"), f"icmp ne {order}, null")
+    for _ in code.when(shuffled):
+        for row in code.loop(0, frame.rows(node.shape)):
+            now, soon = (order.at(first + row + gap, "i64").load(I64) for gap in (0, LOOK_AHEAD))
+            for column in range(0, min(columns, UNROLLED * LINE), LINE):
+                table.at(soon * columns + column).prefetch()
+            _copy(frame, table.at(now * columns), frame.address(node, row), columns)
+    for _ in code.when(shuffled ^ 1):
+        for row in code.loop(0, frame.rows(node.shape)):
+            _copy(frame, table.at((first + row) * columns), frame.address(node, row), columns)
+
+
+def output(frame: Frame, node: Node) -> None:
+    table, columns = frame.operand(node.detail), node.shape.columns
+    for row in frame.code.loop(0, frame.rows(node.shape)):
+        place = table.at((frame.operand("first") + row) * columns)
+        _copy(frame, frame.address(node.args[0], row), place, columns)
+
+
+def transpose(frame: Frame, node: Node) -> None:
+    """Turn blocks in registers: each round of interleaving moves one bit of the row number."""
+    (x,) = node.args
+    rows, columns = frame.layout(x.shape)
+    height, width = (min(padded(side), frame.target.lanes) for side in (rows, columns))
+    zipped = [lane // 2 + lane % 2 * width for lane in range(2 * width)]
+    for top in frame.code.loop(0, rows, height):
+        for left in frame.code.loop(0, columns, width):
+            block = [frame.address(x, top + i, left).load(floats(width)) for i in range(height)]
+            for _ in range(height.bit_length() - 1):
+                pairs = zip(block[: height // 2], block[height // 2 :], strict=True)
+                halves = zipped[:width], zipped[width:]
+                block = [a.shuffle(half, b) for a, b in pairs for half in halves]
+            for position, vector in enumerate(block):
+                i, j = divmod(position * width, height)
+                frame.address(node, left + i, top + j).store(vector)
+
+
+def reshape(frame: Frame, node: Node) -> None:
+    (x,) = node.args
+    before, after = x.shape.columns, node.shape.columns
+    run, period = math.gcd(before, after), math.lcm(before, after)
+    for block in frame.code.loop(0, frame.rows(x.shape) * before // period):
+        for start in frame.code.loop(0, period, run):
+            source = frame.address(x, block * (period // before) + start // before, start % before)
+            place = frame.address(node, block * (period // after) + start // after, start % after)
+            _copy(frame, source, place, run)
+
+
+def concatenate(frame: Frame, node: Node) -> None:
+    for row in frame.code.loop(0, frame.rows(node.shape)):
+        left = 0
+        for part in node.args:
+            columns = part.shape.columns
+            _copy(frame, frame.address(part, row), frame.address(node, row, left), columns)
+            left += columns
+
+
+def take(frame: Frame, node: Node) -> None:
+    for row in frame.code.loop(0, frame.rows(node.shape)):
+        for place, column, length in _runs(frame, node.detail):
+            source = frame.address(node.args[0], row, column)
+            _copy(frame, source, frame.address(node, row, place), length)
+
+
+def spread(frame: Frame, node: Node) -> None:
+    _clear(frame, node)
+    for row in frame.code.loop(0, frame.rows(node.shape)):
+        for place, column, length in _runs(frame, node.detail):
+            source = frame.address(node.args[0], row, place)
+            _copy(frame, source, frame.address(node, row, column), length, add=True)
+
+
+def gather(frame: Frame, node: Node) -> None:
+    table, indices = node.args
+    for row in frame.code.loop(0, frame.rows(node.shape)):
+        source = frame.address(table, _index(frame, indices, row, table.shape.rows))
+        _copy(frame, source, frame.address(node, row), node.shape.columns)
+
+
+def scatter(frame: Frame, node: Node) -> None:
+    x, indices = node.args
+    _clear(frame, node)
+    for row in frame.code.loop(0, frame.rows(x.shape)):
+        place = frame.address(node, _index(frame, indices, row, node.shape.rows))
+        _copy(frame, frame.address(x, row), place, node.shape.columns, add=True)
+
+
+MOVES: dict[Op, Callable[[Frame, Node], None]] = {
+    Op.FEED: feed,
+    Op.OUTPUT: output,
+    Op.TRANSPOSE: transpose,
+    Op.RESHAPE: reshape,
+    Op.CONCATENATE: concatenate,
+    Op.TAKE: take,
+    Op.SPREAD: spread,
+    Op.GATHER: gather,
+    Op.SCATTER: scatter,
+}
+
+
+def _copy(frame: Frame, source: Value, place: Value, count: int, add: bool = False) -> None:
+    """Copy or add exactly `count` floats: the caller's tables have no padding to spill into."""
+
+    def move(start: Index, lanes: int) -> None:
+        value = source.at(start).load(floats(lanes))
+        place.at(start).store(value + place.at(start).load(value.type) if add else value)
+
+    lanes = frame.target.lanes
+    done = count // lanes * lanes
+    loop = frame.code.loop if done > UNROLLED * lanes else range
+    for start in loop(0, done, lanes):
+        move(start, lanes)
+    while done < count:
+        lanes = 1 << (count - done).bit_length() - 1
+        move(done, lanes)
+        done += lanes
+
+
+def _clear(frame: Frame, node: Node) -> None:
+    layout = frame.layout(node.shape)
+    zeros = frame.code.constant(floats(min(frame.target.lanes, layout.size)), 0)
+    for start in frame.code.loop(0, frame.rows(node.shape) * layout.stride, zeros.type.lanes):
+        frame.address(node, 0, start).store(zeros)
+
+
+def _runs(frame: Frame, columns: tuple[int, ...]) -> Iterator[tuple[Index, Index, int]]:
+    """Yield (place in `columns`, column, length) for each run of consecutive columns."""
+    runs = [list(run) for _, run in groupby(enumerate(columns), lambda pair: pair[1] - pair[0])]
+    if len(runs) <= UNROLLED:
+        yield from ((*run[0], len(run)) for run in runs)
+        return
+    length = math.gcd(*map(len, runs))
+    starts = [f"i64 {column}" for column in columns[::length]]
+    definition = f"@@ = private constant [{len(starts)} x i64] [{', '.join(starts)}]"
+    table = Value(frame.code, POINTER, frame.code.module.define(definition))
+    for run in frame.code.loop(0, len(starts)):
+        yield run * length, table.at(run, "i64").load(I64), length
+
+
+def _index(frame: Frame, indices: Node, row: Index, limit: int) -> Index:
+    """Read a row number, clamped so that no value, not even NaN, reaches outside the table."""
+    number = frame.address(indices, row).load(Type("float"))
+    number = ((number > 0) & (number < 2.0**62)).choose(number, 0)
+    return frame.code.minimum(number.convert("fptosi", "i64"), limit - 1)

@@ -1,0 +1,126 @@
+"""The boundary with native code. Every size is checked here, since nothing is checked beyond."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from ctypes import c_int64, c_void_p
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from denselet.engine import cache, graph
+from denselet.engine.graph import PRODUCTS, Node, Op
+from denselet.engine.memory import LOOK_AHEAD, Cell, Layout, Memory, Port, aligned_zeros
+
+Table = NDArray[np.float32]
+
+# Python answers Ctrl-C only between native calls, so one call does at most about this much work,
+# counted in element-wise operations. That is a few hundredths of a second.
+WORK_PER_CALL = 200_000_000
+WORK_PER_ROW = 400  # For fetching it from anywhere in memory.
+
+
+class Program:
+    """Native code that carries out `effects` for batch after batch of up to `capacity` rows."""
+
+    def __init__(self, effects: Sequence[Node], capacity: int) -> None:
+        self.capacity = capacity
+        self.nodes = graph.ancestry(effects)
+        memories = (node.detail for node in self.nodes if isinstance(node.detail, Memory))
+        self.slots: list[Memory | str] = ["workspace", "order", *dict.fromkeys(memories)]
+        self.library = cache.library(
+            self._describe(),
+            lambda driver, target: driver.write_program(effects, self.slots, capacity, target),
+        )
+        self.workspace_size = c_int64.from_address(self.library.address("workspace_size")).value
+        signature = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64, c_int64)
+        self.entry = signature(self.library.address("run"))
+
+    @cached_property
+    def work(self) -> int:
+        """Roughly what one full step costs, in element-wise operations."""
+        total = self.capacity * WORK_PER_ROW
+        for node in self.nodes:
+            rows, columns = Layout.of(node.shape, self.capacity)
+            depth = Layout.of(node.args[1].shape, self.capacity).rows if node.op in PRODUCTS else 0
+            total += rows * columns * (1 + depth // 4)
+        return total
+
+    @cached_property
+    def steps_per_call(self) -> int:
+        return max(1, WORK_PER_CALL // self.work)
+
+    def _describe(self) -> str:
+        """Spell out the structure alone, so that models which differ in numbers share code."""
+        numbers = {thing: i for i, thing in enumerate([*self.slots, *self.nodes])}
+        lines = [
+            (
+                node.op.value,
+                [numbers[arg] for arg in node.args],
+                *node.shape,
+                numbers[node.detail] if isinstance(node.detail, Memory) else node.detail,
+            )
+            for node in self.nodes
+        ]
+        return f"{self.capacity}{lines}"
+
+
+class Order:
+    """An order in which to visit rows, shuffled a stretch at a time as they are needed."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.rows = np.arange(count + LOOK_AHEAD, dtype=np.int64)
+        self.address = self.rows.ctypes.data
+        self._library = cache.library(
+            "shuffle", lambda driver, target: driver.write_shuffle(target)
+        )
+        signature = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64, c_int64, c_int64)
+        self._entry = signature(self._library.address("run"))
+
+    def shuffle(self, start: int, stop: int, seed: int) -> None:
+        """Fill places `start` to `stop` with rows drawn from `start` onwards."""
+        if not 0 <= start <= stop <= self.count:
+            raise IndexError(f"Places {start} to {stop} are not among {self.count}.")
+        self._entry(self.address, start, stop, self.count, seed)
+
+
+class Runner:
+    """A program with a workspace and tables to work on. It serves one thread at a time."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._workspace = aligned_zeros(program.workspace_size)
+        self._addresses = (c_void_p * len(program.slots))(
+            self._workspace.ctypes.data,
+            *(slot.address if isinstance(slot, Cell) else None for slot in program.slots[1:]),
+        )
+        self._ports = {s: i for i, s in enumerate(program.slots) if isinstance(s, Port)}
+        self._written = {node.detail for node in program.nodes if node.op is Op.OUTPUT}
+        self._bound: object = None
+        self._rows = 0 if self._ports else 1
+
+    def bind(self, tables: Mapping[Port, Table], order: Order | None = None) -> None:
+        """Point the ports at float32 tables, to be read in `order` if one is given."""
+        self._rows = 0
+        for port, position in self._ports.items():
+            table = tables[port]
+            fits = table.dtype == np.float32 and table.size == len(table) * port.shape.columns
+            writable = table.flags.writeable or port not in self._written
+            if not (fits and writable and table.flags.c_contiguous and table.flags.aligned):
+                raise ValueError(f"Cannot bind {table.dtype}{table.shape} to a port {port.shape}.")
+            self._addresses[position] = table.ctypes.data
+        rows = min(map(len, tables.values()), default=1)
+        if order and order.count != rows:
+            raise ValueError(f"An order of {order.count} rows cannot serve tables of {rows}.")
+        self._addresses[1] = order.address if order else None
+        self._bound, self._rows = (dict(tables), order), rows  # Held, so they outlive the call.
+
+    def unbind(self) -> None:
+        self._bound, self._rows = None, 0
+
+    def run(self, start: int, stop: int, batch_size: int) -> None:
+        """Do one step for each batch of the rows from `start` to `stop`."""
+        if not (0 <= start <= stop <= self._rows and 0 < batch_size <= self.program.capacity):
+            raise IndexError(f"Cannot run rows {start} to {stop} in batches of {batch_size}.")
+        self.program.entry(self._addresses, start, stop, batch_size)

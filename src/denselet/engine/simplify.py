@@ -1,0 +1,106 @@
+"""Rewrite a graph into a cheaper one with the same values."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from denselet.engine import graph
+from denselet.engine.graph import ELEMENTWISE, REDUCTIONS, Node, Op, Shape
+from denselet.engine.memory import Layout
+
+Rule = Callable[[Node], Node | None]
+
+
+def simplify(effects: Sequence[Node], capacity: int) -> list[Node]:
+    """Apply the rules until none fits, and merge nodes that compute the same thing."""
+    rules = [_drop_no_op, _delay_broadcast, _thin_product, _free_move, _hold_operands]
+    if capacity == 1:
+        rules.insert(0, _unbatch)
+    done: dict[Node, Node] = {}
+    merged: dict[Hashable, Node] = {}
+
+    def settle(node: Node) -> Node:
+        if node not in done:
+            fresh = Node(node.op, tuple(map(settle, node.args)), node.shape, node.detail)
+            rewritten = next(filter(None, (rule(fresh) for rule in rules)), None)
+            identity = fresh.op, fresh.args, fresh.shape, fresh.detail
+            result = settle(rewritten) if rewritten else merged.setdefault(identity, fresh)
+            done[node] = done[result] = result
+        return done[node]
+
+    for node in graph.ancestry(effects):  # In this order, `settle` never recurses deeply.
+        settle(node)
+    return [done[effect] for effect in effects]
+
+
+def _unbatch(node: Node) -> Node | None:
+    """With batches of one row, every shape is fixed, and products become thin."""
+    if node.op is Op.BATCH_SIZE:
+        return graph.constant(1)
+    if node.shape.batched:
+        return Node(node.op, node.args, Shape(node.shape.rows, node.shape.columns), node.detail)
+    return None
+
+
+def _drop_no_op(node: Node) -> Node | None:
+    match node.op, node.args:
+        case Op.SLOPE, (value, *_):
+            return value
+        case (Op.MULTIPLY | Op.DIVIDE, (x, Node(Op.CONSTANT, detail=1))) | (
+            Op.MULTIPLY,
+            (Node(Op.CONSTANT, detail=1), x),
+        ):
+            return x
+        case (Op.ADD | Op.SUBTRACT, (x, Node(Op.CONSTANT, detail=0))) | (
+            Op.ADD,
+            (Node(Op.CONSTANT, detail=0), x),
+        ):
+            return x
+        case op, (x,) if op in (*REDUCTIONS, Op.BROADCAST, Op.VIEW) and x.shape == node.shape:
+            return x
+    return None
+
+
+def _delay_broadcast(node: Node) -> Node | None:
+    """Compute on the small operand and repeat the result, not the other way round."""
+    if node.op not in ELEMENTWISE or all(arg.op is not Op.BROADCAST for arg in node.args):
+        return None
+    args = [arg.args[0] if arg.op is Op.BROADCAST else arg for arg in node.args]
+    return graph.broadcast(graph.elementwise(node.op, *args), node.shape)
+
+
+def _thin_product(node: Node) -> Node | None:
+    """A product with a side of length one would waste its vectors, so spell it element-wise."""
+    match node.op, node.args:
+        case Op.MATMUL, (a, b) if a.shape.columns == 1:
+            return a * b
+        case Op.MATMUL, (a, b) if b.shape.columns == 1:
+            return graph.reduce(Op.SUM, a * graph.transpose(b), axis=1)
+        case Op.MATMUL, (a, Node(Op.TRANSPOSE, (b,))) if a.shape.one_row:
+            return graph.transpose(graph.reduce(Op.SUM, b * a, axis=1))
+        case Op.CONTRACT, (a, b) if a.shape.one_row:
+            return graph.transpose(a) * b
+        case Op.CONTRACT, (a, b) if a.shape.columns == 1:
+            return graph.reduce(Op.SUM, a * b, axis=0)
+        case Op.CONTRACT, (a, b) if b.shape.columns == 1:
+            return graph.transpose(graph.reduce(Op.SUM, a * b, axis=0))
+    return None
+
+
+def _free_move(node: Node) -> Node | None:
+    """A move that leaves every value at its address need not run."""
+    if node.op not in (Op.TRANSPOSE, Op.RESHAPE):
+        return None
+    (x,) = node.args
+    before, after = Layout.of(x.shape), Layout.of(node.shape)
+    vectors = 1 in before and 1 in after and not node.shape.batched
+    gapless = node.op is Op.RESHAPE and all(m.stride == m.columns for m in (before, after))
+    return Node(Op.VIEW, (x,), node.shape) if vectors or gapless else None
+
+
+def _hold_operands(node: Node) -> Node | None:
+    """Copy an operand that has no address to read from, or that this step may overwrite."""
+    if node.op in ELEMENTWISE or node.op is Op.ACCUMULATE:
+        return None
+    unfit = {Op.CONSTANT, Op.BATCH_SIZE, Op.COUNTER}
+    unfit |= {Op.READ, Op.VIEW} if node.op is Op.ASSIGN else set()
+    args = tuple(graph.elementwise(Op.COPY, arg) if arg.op in unfit else arg for arg in node.args)
+    return None if args == node.args else Node(node.op, args, node.shape, node.detail)
