@@ -83,6 +83,12 @@ class Catalog:
         advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {', '.join(known)}."
         raise ValueError(f"Unknown {self.kind} {name!r}. {advice}")
 
+    def attribute(self, name: str) -> Callable[..., Any]:
+        """Serve as a module's `__getattr__`, so that registering a part also makes it public."""
+        if name.startswith("_") or name not in self.parts:
+            raise AttributeError(f"Denselet has no {self.kind} called {name!r}.")
+        return self.parts[name]
+
     def get(self, identifier: Any, accepted: type | None = None) -> Any:
         """Resolve a name, a class or a config; pass on a callable or an `accepted` object."""
         if isinstance(identifier, Mapping) and "class_name" in identifier:

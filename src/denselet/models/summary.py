@@ -68,7 +68,7 @@ def _rows(layers: Sequence[Any], expand_nested: bool, depth: int = 0) -> Iterato
         count = layer.count_params() if layer.built else 0
         yield [
             f"{branch}{layer.name} ({type(layer).__name__})",
-            "?" if layer.output_shape is None else str(layer.output_shape),
+            str(getattr(layer, "output_shape", None) or "?"),
             f"{count:,}" if layer.built else "0 (unbuilt)",
             ("Y" if layer.trainable else "N") if count else "-",
         ]

@@ -1,0 +1,186 @@
+"""Tensors of any rank, laid over the engine's matrices.
+
+The last axis is the matrix's columns and the others are its rows. `None` marks the batch axis.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, TypeAlias, Union
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from denselet.core import trace
+from denselet.engine import graph
+from denselet.engine.graph import Node, Op, Shape
+from denselet.engine.memory import Matrix
+
+Dims: TypeAlias = tuple[int | None, ...]
+Operand: TypeAlias = Union["Tensor", ArrayLike]
+
+
+def known_size(dims: Dims) -> int:
+    return math.prod(size for size in dims if size is not None)
+
+
+def matrix_shape(dims: Dims, size: int | None = None) -> Shape:
+    """The matrix behind a tensor that has `size` values (for each row, if it is batched)."""
+    columns = (dims[-1] if dims else 1) or 1
+    return Shape((size or known_size(dims)) // columns, columns, None in dims)
+
+
+class Tensor:
+    """A float32 value in a formula. One that does not depend on a batch has `numpy()`."""
+
+    __array_priority__ = 100  # So that `array * tensor` comes here and not to NumPy.
+    dtype = "float32"
+
+    def __init__(self, node: Node, shape: Dims) -> None:
+        self._node = node
+        self.shape = shape
+
+    @property
+    def node(self) -> Node:
+        return self._node
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def matrix_size(self) -> int:
+        """The number of values: in all or, in a batched tensor, for each row of the batch."""
+        return self._node.shape.rows * self._node.shape.columns
+
+    @property
+    def T(self) -> "Tensor":
+        return ops.transpose(self)
+
+    @property
+    def is_symbolic(self) -> bool:
+        return any(node.op in (Op.FEED, Op.BATCH_SIZE) for node in graph.ancestry([self.node]))
+
+    def numpy(self) -> NDArray[Any]:
+        if self.is_symbolic:
+            raise TypeError(
+                f"This tensor of shape {self.shape} stands for a batch that is yet to come, so it "
+                "has no value for Python or NumPy. Use operators and `keras.ops` on it, with "
+                "`keras.ops.where` in place of `if`."
+            )
+        result = Matrix(np.zeros(self.node.shape[:2]))
+        trace.run_once([result.assign(self.node)])
+        return result.values.reshape(np.array(self.shape, int))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.numpy(), dtype)
+
+    def __repr__(self) -> str:
+        value = "" if self.is_symbolic else f", value={self.numpy()}"
+        return f"<{type(self).__name__} shape={self.shape}{value}>"
+
+    def __format__(self, spec: str) -> str:
+        return format(self.numpy(), spec) if spec else repr(self)
+
+    def __float__(self) -> float:
+        return float(self.numpy().item())
+
+    def __int__(self) -> int:
+        return int(self.numpy().item())
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        if not self.shape or self.shape[0] is None:
+            raise TypeError(f"Cannot loop over a tensor of shape {self.shape}.")
+        return (self[i] for i in range(self.shape[0]))
+
+    def __getitem__(self, key: Any) -> "Tensor":
+        return ops.get_item(self, key)
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __neg__(self) -> "Tensor":
+        return ops.negative(self)
+
+    def __abs__(self) -> "Tensor":
+        return ops.absolute(self)
+
+    def __invert__(self) -> "Tensor":
+        return ops.logical_not(self)
+
+    def __add__(self, other: Operand) -> "Tensor":
+        return ops.add(self, other)
+
+    def __radd__(self, other: Operand) -> "Tensor":
+        return ops.add(other, self)
+
+    def __sub__(self, other: Operand) -> "Tensor":
+        return ops.subtract(self, other)
+
+    def __rsub__(self, other: Operand) -> "Tensor":
+        return ops.subtract(other, self)
+
+    def __mul__(self, other: Operand) -> "Tensor":
+        return ops.multiply(self, other)
+
+    def __rmul__(self, other: Operand) -> "Tensor":
+        return ops.multiply(other, self)
+
+    def __truediv__(self, other: Operand) -> "Tensor":
+        return ops.divide(self, other)
+
+    def __rtruediv__(self, other: Operand) -> "Tensor":
+        return ops.divide(other, self)
+
+    def __pow__(self, other: Operand) -> "Tensor":
+        return ops.power(self, other)
+
+    def __rpow__(self, other: Operand) -> "Tensor":
+        return ops.power(other, self)
+
+    def __matmul__(self, other: Operand) -> "Tensor":
+        return ops.matmul(self, other)
+
+    def __rmatmul__(self, other: Operand) -> "Tensor":
+        return ops.matmul(other, self)
+
+    def __and__(self, other: Operand) -> "Tensor":
+        return ops.logical_and(self, other)
+
+    def __or__(self, other: Operand) -> "Tensor":
+        return ops.logical_or(self, other)
+
+    def __lt__(self, other: Operand) -> "Tensor":
+        return ops.less(self, other)
+
+    def __le__(self, other: Operand) -> "Tensor":
+        return ops.less_equal(self, other)
+
+    def __gt__(self, other: Operand) -> "Tensor":
+        return ops.greater(self, other)
+
+    def __ge__(self, other: Operand) -> "Tensor":
+        return ops.greater_equal(self, other)
+
+    def __eq__(self, other: Operand) -> "Tensor":  # type: ignore[override]
+        return ops.equal(self, other)
+
+    def __ne__(self, other: Operand) -> "Tensor":  # type: ignore[override]
+        return ops.not_equal(self, other)
+
+
+def as_tensor(value: Operand) -> Tensor:
+    if isinstance(value, Tensor):
+        return value
+    if isinstance(value, int | float):
+        return Tensor(graph.constant(value), ())
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf" or not array.size:
+        raise TypeError(f"Expected a tensor or some numbers, but got {value!r}.")
+    rows, columns, _ = matrix_shape(array.shape)
+    return Tensor(Matrix(array.reshape(rows, columns)).read(), array.shape)
+
+
+from denselet import ops  # noqa: E402  The operators and the ops need each other.

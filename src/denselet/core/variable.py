@@ -1,0 +1,107 @@
+"""Tensors that last from one step to the next."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from denselet import ops
+from denselet.core import trace
+from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape
+from denselet.engine.graph import Node
+from denselet.engine.memory import Counter, Matrix, Total
+
+
+class Variable(Tensor):
+    """A weight, or any other number that may change without a new compile.
+
+    In a trace, `assign` joins the step being recorded, and later reads see the new value.
+    """
+
+    shape: tuple[int, ...]
+
+    def __init__(
+        self,
+        value: ArrayLike,
+        name: str = "variable",
+        trainable: bool = True,
+        regularizer: Callable[[Tensor], Tensor] | None = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+    ) -> None:
+        array = np.asarray(value)
+        self.matrix = Matrix(array.reshape(matrix_shape(array.shape)[:2]))
+        super().__init__(self.matrix.read(), array.shape)
+        self.name = self.path = name
+        self.trainable = trainable
+        self.regularizer = regularizer
+        self.constraint = constraint
+
+    @property
+    def node(self) -> Node:
+        if recording := trace.active():
+            return recording.assigned.get(self.matrix, self._node)
+        return Matrix(self.matrix.values).read()  # What is computed later must not see updates.
+
+    @property
+    def value(self) -> Tensor:
+        return Tensor(self.node, self.shape)
+
+    def numpy(self) -> NDArray[Any]:
+        return self.matrix.values.copy().reshape(self.shape)[()]
+
+    def assign(self, value: Operand) -> None:
+        shape = value.shape if isinstance(value, Tensor) else np.shape(value)
+        if shape != self.shape:
+            raise ValueError(
+                f"Expected a value of shape {self.shape} for {self.path}, but got {shape}."
+            )
+        if recording := trace.active():
+            recording.assigned[self.matrix] = as_tensor(value).node
+        else:
+            self.matrix.values[...] = np.reshape(np.asarray(value), self.matrix.values.shape)
+
+    def assign_add(self, value: Operand) -> None:
+        self.assign(self + value)
+
+    def assign_sub(self, value: Operand) -> None:
+        self.assign(self - value)
+
+
+class StepCount(Tensor):
+    """How many steps have been taken, counted exactly."""
+
+    dtype = "int64"
+
+    def __init__(self) -> None:
+        self.counter = Counter(0)
+        super().__init__(self.counter.read(), ())
+
+    def numpy(self) -> NDArray[Any]:
+        return self.counter.values.copy().reshape(())[()]
+
+    def assign(self, value: ArrayLike) -> None:
+        self.counter.values[...] = value
+
+    def advance(self) -> None:
+        trace.perform(self.counter.advance())
+
+
+class Tally:
+    """A sum over all batches since the last `reset`, with one entry for each of `size` things."""
+
+    def __init__(self, size: int = 1) -> None:
+        self.total = Total(np.zeros(size))
+
+    def add(self, value: Operand) -> None:
+        size = self.total.shape.columns
+        trace.perform(self.total.add(ops.reshape(value, (size,)).node))
+
+    def reset(self) -> None:
+        self.total.storage.fill(0)
+
+    def item(self) -> float:
+        return float(self.total.storage.item(0))
+
+    def numpy(self) -> NDArray[np.float64]:
+        return np.array(self.total.values[0])

@@ -1,0 +1,55 @@
+"""Where data enters a model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from denselet import ops
+from denselet.core.symbolic import Call, KerasTensor
+from denselet.core.tensor import Dims, Tensor, known_size
+from denselet.engine.memory import Port
+from denselet.layers.layer import Layer, catalog, positive_integer
+
+
+def fed(dims: Dims) -> tuple[Port, Tensor]:
+    """A new port, and the tensor that each batch from it fills."""
+    port = Port(known_size(dims))
+    return port, ops.reshape(Tensor(port.feed(), (None, port.shape.columns)), dims)
+
+
+@catalog.register()
+class InputLayer(Layer):
+    """Any batch size works, whatever is declared here."""
+
+    def __init__(
+        self,
+        shape: Sequence[int] | None = None,
+        batch_size: int | None = None,
+        dtype: object = None,
+        batch_shape: Sequence[int | None] | None = None,
+        name: str | None = None,
+        input_shape: Sequence[int] | None = None,
+    ) -> None:
+        super().__init__(name=name)
+        sizes = batch_shape[1:] if batch_shape else input_shape if shape is None else shape
+        if sizes is None:
+            raise ValueError("Expected the shape of one row, as in `Input(shape=(13,))`.")
+        sizes = sizes if isinstance(sizes, Sequence) else [sizes]
+        self.batch_shape: Dims = (None, *(positive_integer("shape", size) for size in sizes))
+        self.dtype = str(getattr(dtype, "__name__", dtype or "float32"))
+        self.built = True
+        call = Call(self, (), {})
+        call.outputs = KerasTensor(fed(self.batch_shape)[1], call)
+        self._calls.append(call)
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return ops.cast(inputs, self.dtype)
+
+    @property
+    def input(self) -> Any:
+        return self.output
+
+
+def Input(*args: Any, **kwargs: Any) -> KerasTensor:
+    """Start a model. `shape` is that of one row, such as `(13,)`; see `InputLayer`."""
+    output: KerasTensor = InputLayer(*args, **kwargs).output
+    return output

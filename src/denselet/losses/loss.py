@@ -1,0 +1,115 @@
+"""How a formula for each row's loss becomes one number for the batch."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from denselet import ops
+from denselet._catalog import Catalog, Configurable, snake_case
+from denselet.core.tensor import Operand, Tensor, as_tensor
+
+catalog = Catalog("loss")
+Formula = Callable[..., Tensor]
+
+REDUCTIONS = ("sum_over_batch_size", "mean", "mean_with_sample_weight", "sum", "none", None)
+
+
+class Loss(Configurable):
+    """Subclass this and write `call`, or pass `compile` a plain function."""
+
+    def __init__(
+        self,
+        name: str | None = None,
+        reduction: str | None = "sum_over_batch_size",
+        dtype: object = None,
+    ) -> None:
+        if reduction not in REDUCTIONS:
+            raise ValueError(f"Expected a `reduction` among {REDUCTIONS}, but got {reduction!r}.")
+        self.name = name or snake_case(type(self).__name__)
+        self.reduction = reduction
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        raise NotImplementedError(f"{type(self).__name__} needs a `call(y_true, y_pred)` method.")
+
+    def __call__(
+        self, y_true: Operand, y_pred: Operand, sample_weight: Operand | None = None
+    ) -> Tensor:
+        values = as_tensor(self.call(as_tensor(y_true), as_tensor(y_pred)))
+        weights = weights_for(values, sample_weight)
+        values = values * weights
+        if self.reduction in ("none", None):
+            return values
+        if self.reduction == "sum":
+            return ops.sum(values)
+        if self.reduction == "mean_with_sample_weight" and sample_weight is not None:
+            return ops.divide_no_nan(ops.sum(values), ops.sum(weights))
+        return ops.mean(values)
+
+
+class FormulaLoss(Loss):
+    """A loss function as a class, whose constructor takes the function's options."""
+
+    formula: ClassVar[Formula]
+
+    def __init__(
+        self,
+        *args: Any,
+        reduction: str | None = "sum_over_batch_size",
+        name: str | None = None,
+        dtype: object = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(name, reduction)
+        self.options = options_for(type(self).formula, args, kwargs)
+        vars(self).update(self.options)
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        return type(self).formula(y_true, y_pred, **self.options)
+
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name, "reduction": self.reduction, **self.options}
+
+
+class FunctionLoss(Loss):
+    """A function that was passed to `compile`."""
+
+    def __init__(self, fn: Formula) -> None:
+        super().__init__(name_of(fn))
+        self.fn = fn
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        return self.fn(*same_rank(y_true, y_pred))
+
+
+def name_of(function: Formula) -> str:
+    return getattr(function, "__name__", snake_case(type(function).__name__))
+
+
+def options_for(formula: Formula, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Match arguments to the parameters that follow `y_true` and `y_pred`."""
+    try:
+        bound = inspect.signature(formula).bind(None, None, *args, **kwargs)
+    except TypeError as error:
+        raise TypeError(f"{formula.__name__}: {error}.") from None
+    bound.apply_defaults()
+    return dict(list(bound.arguments.items())[2:])
+
+
+def same_rank(y_true: Operand, y_pred: Operand) -> tuple[Tensor, Tensor]:
+    """Let shapes (n,) and (n, 1) meet row by row, and not as every row with every other."""
+    a, b = as_tensor(y_true), as_tensor(y_pred)
+    if a.ndim + 1 == b.ndim and b.shape[-1] == 1:
+        return ops.expand_dims(a, -1), b
+    if b.ndim + 1 == a.ndim and a.shape[-1] == 1:
+        return a, ops.expand_dims(b, -1)
+    return a, b
+
+
+def weights_for(values: Tensor, sample_weight: Operand | None) -> Tensor:
+    """Shape row weights to multiply `values`."""
+    weights = as_tensor(1 if sample_weight is None else sample_weight)
+    if weights.ndim > max(values.ndim, 1) and weights.shape[-1] == 1:
+        weights = ops.squeeze(weights, -1)
+    while 0 < weights.ndim < values.ndim:
+        weights = ops.expand_dims(weights, -1)
+    return weights

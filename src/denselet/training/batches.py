@@ -1,0 +1,100 @@
+"""Run a step over arrays, a stretch of batches at a time."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from denselet._random import next_seed
+from denselet.engine.memory import ceil_div
+from denselet.engine.program import Order, Table
+from denselet.training.step import Step
+
+CONVERTED_VALUES = 2**20  # Arrays that are not float32 are converted about this many at a time.
+
+
+class Batches(Protocol):
+    """Data that a step is being run over."""
+
+    count: int | None  # Batches in one round of the data, if that is known.
+
+    @property
+    def finished(self) -> bool: ...
+
+    def restart(self) -> None: ...
+
+    def run(self, most: int) -> int:
+        """Run up to `most` batches, for no longer than a moment, and say how many that was."""
+
+    def close(self) -> None: ...
+
+
+class ArrayBatches:
+    """`arrays` has one array for each of the step's ports, all of one length."""
+
+    def __init__(
+        self, step: Step, arrays: Sequence[NDArray[Any]], batch_size: int, shuffle: bool = False
+    ) -> None:
+        self.step, self.arrays = step, arrays
+        self.rows = len(arrays[0])
+        self.batch_size = min(batch_size, max(self.rows, 32))
+        self.count: int | None = ceil_div(self.rows, self.batch_size)
+        self.cursor = 0
+        self._runner = step.borrow(self.batch_size)
+        self._most = self._runner.program.steps_per_call
+        self._order = Order(self.rows) if shuffle and self.rows > 1 else None
+        self._seed = next_seed() if shuffle else 0
+
+        values = sum(array.size for array in arrays if not _is_table(array))
+        self._whole = shuffle or values <= CONVERTED_VALUES
+        if self._whole:
+            self._bind(slice(None))
+        else:
+            self._most = min(self._most, ceil_div(self.count * CONVERTED_VALUES, values))
+
+    @property
+    def finished(self) -> bool:
+        return self.cursor == self.rows
+
+    def restart(self) -> None:
+        self.cursor = 0
+        self._seed += self.rows
+
+    def run(self, most: int) -> int:
+        start, batch_size = self.cursor, self.batch_size
+        stop = min(start + min(most, self._most) * batch_size, self.rows)
+        if self._order:
+            self._order.shuffle(start, stop, self._seed)
+        if self._whole:
+            self._runner.run(start, stop, batch_size)
+        else:
+            self._bind(slice(start, stop))
+            self._runner.run(0, stop - start, batch_size)
+        self.cursor = stop
+        return -((start - stop) // batch_size)
+
+    def close(self) -> None:
+        self.step.give_back(self._runner)
+
+    def _bind(self, rows: slice) -> None:
+        tables = (_as_table(array[rows]) for array in self.arrays)
+        self._runner.bind(dict(zip(self.step.ports, tables, strict=True)), self._order)
+
+
+def run_all(step: Step, inputs: Sequence[NDArray[Any]], batch_size: int) -> list[Table]:
+    """Run a step over all the rows, and return its results."""
+    results = step.empty_results(len(inputs[0]))
+    batches = ArrayBatches(step, [*inputs, *results], batch_size)
+    while not batches.finished:
+        batches.run(batches.rows)
+    batches.close()
+    return results
+
+
+def _is_table(array: NDArray[Any]) -> bool:
+    return array.dtype == np.float32 and array.flags.c_contiguous and array.flags.aligned
+
+
+def _as_table(array: NDArray[Any]) -> Table:
+    return array if _is_table(array) else array.astype(np.float32, order="C")
