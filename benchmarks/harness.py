@@ -9,8 +9,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 
-# These hold OpenBLAS to an older kernel, which would slow the peers built on NumPy.
-HANDICAPS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+# The first two hold OpenBLAS to an older kernel, which would slow the peers built on NumPy. The
+# last would have every process compile Python source, which an installed package does not.
+HANDICAPS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"}
 
 CALL = """
 import json, sys

@@ -14,7 +14,7 @@ SAMPLES = 5
 TIME_IMPORT = """
 import time, numpy
 start = time.perf_counter()
-import denselet
+from denselet import Sequential
 print(time.perf_counter() - start)
 """
 
@@ -36,7 +36,7 @@ def milliseconds(samples):
 
 def main():
     imports = [float(run_python(TIME_IMPORT)) for _ in range(SAMPLES)]
-    print(f"`import denselet` adds {milliseconds(imports)} ms to NumPy's import.\n")
+    print(f"Importing Denselet's `Sequential` adds {milliseconds(imports)} ms to NumPy's import.\n")
 
     rows = []
     for name in SMALL:

@@ -156,6 +156,6 @@ def test_an_interrupt_inside_an_epoch_leaves_the_model_usable():
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import denselet, sys; print(*sys.modules)"
+    code = "import denselet, sys; denselet.Sequential; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"llvmlite", "pandas", "sklearn", "scipy", "h5py", "rich"} & set(loaded)

@@ -1,37 +1,8 @@
-"""Feed-forward neural networks for tables: `import denselet as keras`."""
+"""Feed-forward neural networks for tables: `import denselet as keras`.
 
-from denselet import (
-    activations,
-    callbacks,
-    initializers,
-    layers,
-    losses,
-    metrics,
-    models,
-    ops,
-    optimizers,
-    random,
-    utils,
-)
-from denselet._version import __version__
-from denselet.layers import Input, Layer
-from denselet.models import Model, Sequential
+The public names are listed in `__init__.pyi`. Each is imported when it is first used.
+"""
 
-__all__ = [
-    "Input",
-    "Layer",
-    "Model",
-    "Sequential",
-    "__version__",
-    "activations",
-    "callbacks",
-    "initializers",
-    "layers",
-    "losses",
-    "metrics",
-    "models",
-    "ops",
-    "optimizers",
-    "random",
-    "utils",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+import denselet  # For `denselet.ops`, which needs this module and so is loaded on first use.
 from denselet.core import trace
 from denselet.engine import graph
 from denselet.engine.graph import Node, Op, Shape
@@ -54,7 +55,7 @@ class Tensor:
 
     @property
     def T(self) -> "Tensor":
-        return ops.transpose(self)
+        return denselet.ops.transpose(self)
 
     @property
     def is_symbolic(self) -> bool:
@@ -96,79 +97,79 @@ class Tensor:
         return (self[i] for i in range(self.shape[0]))
 
     def __getitem__(self, key: Any) -> "Tensor":
-        return ops.get_item(self, key)
+        return denselet.ops.get_item(self, key)
 
     def __hash__(self) -> int:
         return id(self)
 
     def __neg__(self) -> "Tensor":
-        return ops.negative(self)
+        return denselet.ops.negative(self)
 
     def __abs__(self) -> "Tensor":
-        return ops.absolute(self)
+        return denselet.ops.absolute(self)
 
     def __invert__(self) -> "Tensor":
-        return ops.logical_not(self)
+        return denselet.ops.logical_not(self)
 
     def __add__(self, other: Operand) -> "Tensor":
-        return ops.add(self, other)
+        return denselet.ops.add(self, other)
 
     def __radd__(self, other: Operand) -> "Tensor":
-        return ops.add(other, self)
+        return denselet.ops.add(other, self)
 
     def __sub__(self, other: Operand) -> "Tensor":
-        return ops.subtract(self, other)
+        return denselet.ops.subtract(self, other)
 
     def __rsub__(self, other: Operand) -> "Tensor":
-        return ops.subtract(other, self)
+        return denselet.ops.subtract(other, self)
 
     def __mul__(self, other: Operand) -> "Tensor":
-        return ops.multiply(self, other)
+        return denselet.ops.multiply(self, other)
 
     def __rmul__(self, other: Operand) -> "Tensor":
-        return ops.multiply(other, self)
+        return denselet.ops.multiply(other, self)
 
     def __truediv__(self, other: Operand) -> "Tensor":
-        return ops.divide(self, other)
+        return denselet.ops.divide(self, other)
 
     def __rtruediv__(self, other: Operand) -> "Tensor":
-        return ops.divide(other, self)
+        return denselet.ops.divide(other, self)
 
     def __pow__(self, other: Operand) -> "Tensor":
-        return ops.power(self, other)
+        return denselet.ops.power(self, other)
 
     def __rpow__(self, other: Operand) -> "Tensor":
-        return ops.power(other, self)
+        return denselet.ops.power(other, self)
 
     def __matmul__(self, other: Operand) -> "Tensor":
-        return ops.matmul(self, other)
+        return denselet.ops.matmul(self, other)
 
     def __rmatmul__(self, other: Operand) -> "Tensor":
-        return ops.matmul(other, self)
+        return denselet.ops.matmul(other, self)
 
     def __and__(self, other: Operand) -> "Tensor":
-        return ops.logical_and(self, other)
+        return denselet.ops.logical_and(self, other)
 
     def __or__(self, other: Operand) -> "Tensor":
-        return ops.logical_or(self, other)
+        return denselet.ops.logical_or(self, other)
 
     def __lt__(self, other: Operand) -> "Tensor":
-        return ops.less(self, other)
+        return denselet.ops.less(self, other)
 
     def __le__(self, other: Operand) -> "Tensor":
-        return ops.less_equal(self, other)
+        return denselet.ops.less_equal(self, other)
 
     def __gt__(self, other: Operand) -> "Tensor":
-        return ops.greater(self, other)
+        return denselet.ops.greater(self, other)
 
     def __ge__(self, other: Operand) -> "Tensor":
-        return ops.greater_equal(self, other)
+        return denselet.ops.greater_equal(self, other)
 
     def __eq__(self, other: Operand) -> "Tensor":  # type: ignore[override]
-        return ops.equal(self, other)
+        return denselet.ops.equal(self, other)
 
     def __ne__(self, other: Operand) -> "Tensor":  # type: ignore[override]
-        return ops.not_equal(self, other)
+        return denselet.ops.not_equal(self, other)
 
 
 def as_tensor(value: Operand) -> Tensor:
@@ -181,6 +182,3 @@ def as_tensor(value: Operand) -> Tensor:
         raise TypeError(f"Expected a tensor or some numbers, but got {value!r}.")
     rows, columns, _ = matrix_shape(array.shape)
     return Tensor(Matrix(array.reshape(rows, columns)).read(), array.shape)
-
-
-from denselet import ops  # noqa: E402  The operators and the ops need each other.

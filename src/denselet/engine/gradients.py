@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from denselet.engine import graph
-from denselet.engine.graph import ELEMENTWISE, Node, Op, Shape
-from denselet.engine.graph import elementwise as apply
+from denselet.engine.graph import ELEMENTWISE, Node, Op, Shape, elementwise as apply
 
 # A rule takes the gradient g of a node y, y itself and its arguments, and returns the gradient of
 # each argument. Primitives that are absent, such as comparisons, have none.

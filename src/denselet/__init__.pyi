@@ -1,0 +1,16 @@
+from . import (
+    activations as activations,
+    callbacks as callbacks,
+    initializers as initializers,
+    layers as layers,
+    losses as losses,
+    metrics as metrics,
+    models as models,
+    ops as ops,
+    optimizers as optimizers,
+    random as random,
+    utils as utils,
+)
+from ._version import __version__ as __version__
+from .layers import Input as Input, Layer as Layer
+from .models import Model as Model, Sequential as Sequential
