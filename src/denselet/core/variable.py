@@ -20,6 +20,7 @@ class Variable(Tensor):
     """
 
     shape: tuple[int, ...]
+    rate_factor = 1.0  # Multiplies the learning rate, for this weight alone.
 
     def __init__(
         self,

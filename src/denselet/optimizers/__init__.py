@@ -2,10 +2,23 @@
 
 from typing import Any
 
+from denselet.optimizers import schedules
 from denselet.optimizers.optimizer import Optimizer, catalog
-from denselet.optimizers.rules import SGD, Adagrad, Adam, RMSprop
+from denselet.optimizers.rules import SGD, Adadelta, Adagrad, Adam, Adamax, AdamW, Nadam, RMSprop
 
-__all__ = ["SGD", "Adagrad", "Adam", "Optimizer", "RMSprop", "get"]
+__all__ = [
+    "SGD",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "AdamW",
+    "Adamax",
+    "Nadam",
+    "Optimizer",
+    "RMSprop",
+    "get",
+    "schedules",
+]
 
 
 def get(identifier: Any) -> Optimizer:

@@ -1,54 +1,214 @@
 """What all optimizers share. Each adds only its state and its rule for one weight."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from denselet._catalog import Catalog, Configurable, snake_case
-from denselet.core.tensor import Tensor
+from denselet import ops
+from denselet._catalog import Catalog, Configurable
+from denselet.core import trace
+from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.core.variable import StepCount, Variable
+from denselet.optimizers import schedules
+from denselet.optimizers.schedules import LearningRateSchedule, run_time
 
 catalog = Catalog("optimizer")
 
 
 class Optimizer(Configurable):
+    """Subclass this and write `update_step`, with any state in `slot`s.
+
+    A step clips the gradients, decays the weights, updates them and applies their constraints.
+    """
+
     def __init__(
-        self, learning_rate: float, name: str | None = None, lr: float | None = None
+        self,
+        learning_rate: Any,
+        weight_decay: float | None = None,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        use_ema: bool = False,
+        ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None,
+        loss_scale_factor: float | None = None,  # It cancels out in float32.
+        gradient_accumulation_steps: int | None = None,
+        name: str | None = None,
+        lr: Any = None,
+        decay: float | None = None,
     ) -> None:
-        self.name = name or snake_case(type(self).__name__)
+        if use_ema or gradient_accumulation_steps:
+            raise ValueError(
+                "Denselet's optimizers have no `use_ema` or `gradient_accumulation_steps`. Average "
+                "the weights in a callback for the first, and use a larger batch for the second."
+            )
+        if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
+            raise ValueError("Expected at most one of `clipnorm`, `clipvalue`, `global_clipnorm`.")
+        self.name = name or type(self).__name__.lower()
+        self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
+        self.use_ema, self.ema_momentum = use_ema, ema_momentum
+        self.ema_overwrite_frequency = ema_overwrite_frequency
+        self.loss_scale_factor = loss_scale_factor
+        self.gradient_accumulation_steps = gradient_accumulation_steps
+        self.decay = _non_negative("`decay`", decay or 0)
         self.iterations = StepCount()
+        self.built = self._traced = False
         self._rate = Variable(0.0, "learning_rate", trainable=False)
-        self._slots: dict[Variable, dict[str, Variable]] = {}
+        self._schedule: LearningRateSchedule | None = None
+        self._weight_decay: Variable | None = None
+        self._spared: set[Variable] = set()
+        self._spared_names: list[str] = []
+        self._weights: set[Variable] = set()
+        self._slots: dict[tuple[Variable | None, str], tuple[Variable, float]] = {}
         self.learning_rate = learning_rate if lr is None else lr
+        self.weight_decay = weight_decay
 
     @property
     def learning_rate(self) -> Tensor:
-        return self._rate
+        """A variable that can be set at any time or, with a schedule, the next step's rate."""
+        if self._schedule is None:
+            return self._rate
+        rate = as_tensor(self._schedule(self.iterations))
+        return rate if trace.active() else run_time(rate.numpy())
 
     @learning_rate.setter
     def learning_rate(self, rate: Any) -> None:
-        if not 0 <= float(rate) < np.inf:
-            raise ValueError(f"Expected a learning rate of 0 or more, but got {rate}.")
-        self._rate.assign(float(rate))
+        if isinstance(rate, LearningRateSchedule | Mapping):
+            self._require_untraced("A schedule")
+            self._schedule = schedules.deserialize(rate) if isinstance(rate, Mapping) else rate
+        elif self._schedule is not None:
+            raise TypeError(
+                "This optimizer follows a schedule, so its learning rate cannot be set. "
+                "Create it with a number instead."
+            )
+        else:
+            self._rate.assign(_non_negative("a learning rate", rate))
+
+    lr = learning_rate
+
+    @property
+    def weight_decay(self) -> float | None:
+        return None if self._weight_decay is None else _tidy(self._weight_decay)
+
+    @weight_decay.setter
+    def weight_decay(self, share: float | None) -> None:
+        if self._weight_decay is None and share is not None:
+            self._require_untraced("Weight decay")
+            self._weight_decay = Variable(0.0, "weight_decay", trainable=False)
+        if self._weight_decay is not None:
+            self._weight_decay.assign(_non_negative("a weight decay", share or 0))
+
+    def exclude_from_weight_decay(
+        self, var_list: Iterable[Variable] | None = None, var_names: Iterable[str] | None = None
+    ) -> None:
+        """Spare these weights, and those whose names match one of these patterns."""
+        self._require_untraced("An exclusion")
+        self._spared, self._spared_names = set(var_list or ()), list(var_names or ())
+
+    @property
+    def variables(self) -> list[Any]:
+        """All the state, in the order of Keras's files."""
+        rate = [self._rate] if self._schedule is None else []
+        return [self.iterations, *rate, *(slot for slot, _ in self._slots.values())]
+
+    def build(self, weights: Sequence[Variable]) -> None:
+        """Make the slots of `weights` now, so that saved ones can be loaded into them."""
+        self._weights.update(weights)
+        self.built = True
+        for group in self.slot_groups():
+            for weight in weights:
+                for name, initial in group.items():
+                    self.slot(weight, name, initial)
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        """The slots' names and initial values. Each group is made for all weights in turn."""
+        return []
+
+    def slot(self, weight: Variable | None, name: str, initial: float = 0.0) -> Variable:
+        """State of `weight`'s shape, or one number for None. It is made when first asked for."""
+        if (weight, name) not in self._slots:
+            shape, owner = ((), self.name) if weight is None else (weight.shape, weight.path)
+            slot = Variable(np.broadcast_to(initial, shape), f"{owner}/{name}", trainable=False)
+            self._slots[weight, name] = slot, initial
+        return self._slots[weight, name][0]
+
+    def forget_non_finite(self) -> None:
+        """Put every slot that holds a NaN or an infinity back to its initial value."""
+        for slot, initial in self._slots.values():
+            if not np.isfinite(slot.matrix.values).all():
+                slot.matrix.values[...] = initial
+
+    def begin_step(self) -> None:
+        """Update any state that all the weights share."""
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
         """Assign the new values of one weight and of its slots."""
         raise NotImplementedError(f"{type(self).__name__} needs an `update_step` method.")
 
-    def slot(self, weight: Variable, name: str, initial: float = 0.0) -> Variable:
-        """State of `weight`'s shape that this optimizer keeps, made when first asked for."""
-        slots = self._slots.setdefault(weight, {})
-        if name not in slots:
-            values = np.broadcast_to(initial, weight.shape)
-            slots[name] = Variable(values, f"{weight.path}/{name}", trainable=False)
-        return slots[name]
-
-    def apply_gradients(self, grads_and_vars: Iterable[tuple[Tensor, Variable]]) -> None:
+    def apply_gradients(self, grads_and_vars: Iterable[tuple[Operand, Variable]]) -> None:
+        gradients = {weight: as_tensor(gradient) for gradient, weight in grads_and_vars}
+        if not self.built or not self._weights.issuperset(gradients):
+            self.build(list(gradients))
+        self._traced = True
         rate = self.learning_rate
-        for gradient, weight in grads_and_vars:
-            self.update_step(gradient, weight, rate)
+        if self.decay:
+            rate = rate / (1 + run_time(self.decay) * self.iterations)
+        self.begin_step()
+        for weight, gradient in self._clip(gradients).items():
+            own_rate = rate if weight.rate_factor == 1 else rate * run_time(weight.rate_factor)
+            if self._weight_decay is not None and not self._is_spared(weight):
+                weight.assign_sub(weight * (self._weight_decay * own_rate))
+            self.update_step(gradient, weight, own_rate)
+            if weight.constraint is not None:
+                weight.assign(weight.constraint(weight.value))
         self.iterations.advance()
+
+    def get_config(self) -> dict[str, Any]:
+        config = {name: getattr(self, name) for name in self._arguments() if name in vars(self)}
+        if not self.decay:
+            config.pop("decay", None)
+        rate = _tidy(self._rate) if self._schedule is None else schedules.serialize(self._schedule)
+        return config | {"learning_rate": rate, "weight_decay": self.weight_decay}
+
+    def _clip(self, gradients: dict[Variable, Tensor]) -> dict[Variable, Tensor]:
+        if self.clipnorm:
+            return {w: g * _shrinkage([g], self.clipnorm) for w, g in gradients.items()}
+        if self.global_clipnorm:
+            shrinkage = _shrinkage(gradients.values(), self.global_clipnorm)
+            return {w: g * shrinkage for w, g in gradients.items()}
+        if self.clipvalue:
+            limit = run_time(self.clipvalue)
+            return {w: ops.clip(g, -limit, limit) for w, g in gradients.items()}
+        return gradients
+
+    def _is_spared(self, weight: Variable) -> bool:
+        return weight in self._spared or any(re.search(p, weight.name) for p in self._spared_names)
+
+    def _require_untraced(self, change: str) -> None:
+        if self._traced:
+            raise ValueError(
+                f"{change} cannot be added to an optimizer that has trained. Compile with a new one."
+            )
+
+
+def _shrinkage(gradients: Iterable[Tensor], limit: float) -> Tensor:
+    """The factor that brings the gradients' joint norm down to `limit`, if it is above."""
+    norm, most = ops.sqrt(sum(ops.sum(g * g) for g in gradients)), run_time(limit)
+    return most / ops.maximum(norm, most)
+
+
+def _tidy(number: Variable) -> float:
+    """The shortest decimal for a float32: 0.001, and not 0.0010000000474974513."""
+    return float(str(number.numpy()))
+
+
+def _non_negative(what: str, value: Any) -> float:
+    if callable(value) or not 0 <= (number := float(value)) < math.inf:
+        raise ValueError(f"Expected {what} of 0 or more, but got {value}.")
+    return number
 
 
 def fraction(name: str, value: float) -> float:

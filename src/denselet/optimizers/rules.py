@@ -1,11 +1,14 @@
 """The update rules, with Keras's defaults and Keras's place for each epsilon."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from denselet import ops
 from denselet.core.tensor import Tensor
 from denselet.core.variable import Variable
 from denselet.optimizers.optimizer import Optimizer, catalog, fraction
+
+EPSILON = 1e-7
 
 
 @catalog.register()
@@ -17,8 +20,11 @@ class SGD(Optimizer):
         nesterov: bool = False,
         **kwargs: Any,
     ) -> None:
-        super().__init__(learning_rate, **kwargs)
-        self.momentum, self.nesterov = fraction("momentum", momentum), nesterov
+        super().__init__(learning_rate, **{"name": "SGD"} | kwargs)
+        self.momentum, self.nesterov = float(fraction("momentum", momentum)), nesterov
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        return [{"momentum": 0}] if self.momentum else []
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
         step = gradient * -rate
@@ -35,14 +41,18 @@ class Adagrad(Optimizer):
         self,
         learning_rate: Any = 0.001,
         initial_accumulator_value: float = 0.1,
-        epsilon: float = 1e-7,
+        epsilon: float | None = EPSILON,
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
-        self.initial_accumulator_value, self.epsilon = initial_accumulator_value, epsilon
+        self.initial_accumulator_value = initial_accumulator_value
+        self.epsilon = _or_default(epsilon)
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        return [{"accumulator": self.initial_accumulator_value}]
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
-        squares = self.slot(weight, "accumulator", self.initial_accumulator_value)
+        squares = self.slot(weight, "accumulator")
         squares.assign_add(gradient**2)
         weight.assign_sub(rate * gradient / ops.sqrt(squares + self.epsilon))
 
@@ -54,13 +64,17 @@ class RMSprop(Optimizer):
         learning_rate: Any = 0.001,
         rho: float = 0.9,
         momentum: float = 0.0,
-        epsilon: float = 1e-7,
+        epsilon: float | None = EPSILON,
         centered: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
         self.rho, self.momentum = fraction("rho", rho), fraction("momentum", momentum)
-        self.epsilon, self.centered = epsilon, centered
+        self.epsilon, self.centered = _or_default(epsilon), centered
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        used = {"velocity": True, "momentum": self.momentum, "average_gradient": self.centered}
+        return [{name: 0} for name in used if used[name]]
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
         spread: Tensor = _follow(self.slot(weight, "velocity"), gradient**2, self.rho)
@@ -74,29 +88,120 @@ class RMSprop(Optimizer):
 
 
 @catalog.register()
-class Adam(Optimizer):
+class Adadelta(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        rho: float = 0.95,
+        epsilon: float | None = EPSILON,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self.rho, self.epsilon = fraction("rho", rho), _or_default(epsilon)
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        return [{"accumulated_grad": 0, "accumulated_delta_var": 0}]
+
+    def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
+        spread = _follow(self.slot(weight, "accumulated_grad"), gradient**2, self.rho)
+        moves = self.slot(weight, "accumulated_delta_var")
+        move = gradient * ops.sqrt((moves + self.epsilon) / (spread + self.epsilon))
+        _follow(moves, move**2, self.rho)
+        weight.assign_sub(rate * move)
+
+
+class _TwoMoments(Optimizer):
+    """Adam's family, which follows the gradient's mean and its size."""
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
         beta_1: float = 0.9,
         beta_2: float = 0.999,
-        epsilon: float = 1e-7,
-        amsgrad: bool = False,
+        epsilon: float | None = EPSILON,
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
         self.beta_1, self.beta_2 = fraction("beta_1", beta_1), fraction("beta_2", beta_2)
-        self.epsilon, self.amsgrad = epsilon, amsgrad
+        self.epsilon = _or_default(epsilon)
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        return [{"momentum": 0, "velocity": 0}]
+
+    def _moments(self, gradient: Tensor, weight: Variable) -> tuple[Tensor, Tensor]:
+        return (
+            _follow(self.slot(weight, "momentum"), gradient, self.beta_1),
+            _follow(self.slot(weight, "velocity"), gradient**2, self.beta_2),
+        )
+
+
+@catalog.register()
+class Adam(_TwoMoments):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float | None = EPSILON,
+        amsgrad: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, **kwargs)
+        self.amsgrad = amsgrad
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        return super().slot_groups() + ([{"velocity_hat": 0}] if self.amsgrad else [])
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
         t = self.iterations + 1
         rate = rate * ops.sqrt(1 - self.beta_2**t) / (1 - self.beta_1**t)
-        m = _follow(self.slot(weight, "momentum"), gradient, self.beta_1)
-        v = _follow(self.slot(weight, "velocity"), gradient**2, self.beta_2)
+        m, v = self._moments(gradient, weight)
         if self.amsgrad:
             peak = self.slot(weight, "velocity_hat")
             peak.assign(v := ops.maximum(peak, v))
         weight.assign_sub(rate * m / (ops.sqrt(v) + self.epsilon))
+
+
+@catalog.register("adamw")
+class AdamW(Adam):
+    def __init__(
+        self, learning_rate: Any = 0.001, weight_decay: float = 0.004, *args: Any, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate, *args, weight_decay=weight_decay, **kwargs)
+
+
+@catalog.register()
+class Adamax(_TwoMoments):
+    def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
+        rate = rate / (1 - self.beta_1 ** (self.iterations + 1))
+        m = _follow(self.slot(weight, "momentum"), gradient, self.beta_1)
+        peak = self.slot(weight, "velocity")
+        peak.assign(ops.maximum(self.beta_2 * peak, abs(gradient)))
+        weight.assign_sub(rate * m / (peak + self.epsilon))
+
+
+@catalog.register()
+class Nadam(_TwoMoments):
+    def build(self, weights: Sequence[Variable]) -> None:
+        super().build(weights)
+        self._product = self.slot(None, "momentum_product", 1)
+
+    def begin_step(self) -> None:
+        self._product.assign(self._product * self._momentum(self.iterations + 1))
+
+    def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
+        t = self.iterations + 1
+        now, then = self._momentum(t), self._momentum(t + 1)
+        m, v = self._moments(gradient, weight)
+        m = m * (then / (1 - self._product * then)) + gradient * ((1 - now) / (1 - self._product))
+        weight.assign_sub(rate * m / (ops.sqrt(v * (1 / (1 - self.beta_2**t))) + self.epsilon))
+
+    def _momentum(self, t: Tensor) -> Tensor:
+        return self.beta_1 * (1 - 0.5 * 0.96**t)
+
+
+def _or_default(epsilon: float | None) -> float:
+    return EPSILON if epsilon is None else epsilon
 
 
 def _follow(average: Variable, value: Tensor, decay: float) -> Tensor:
