@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Rows:
     def __getitem__(self, rows: slice) -> "Rows":
         return self.refill([array[rows] for array in self.arrays])
 
-    @property
+    @cached_property
     def arrays(self) -> list[Array]:
         parts = nest.flatten([self.inputs, self.targets, self.weights])
         return [array for array in parts if array is not None]
@@ -44,6 +45,11 @@ class Rows:
     @property
     def shapes(self) -> list[Dims]:
         return [(None, *array.shape[1:]) for array in self.arrays]
+
+    @property
+    def structure(self) -> str:
+        """All that a traced step depends on."""
+        return repr(self.unpack(self.shapes))
 
     def unpack(self, values: Sequence[Any]) -> tuple[Any, list[Any], list[Any]]:
         """Arrange `values`, which follow `arrays`, as inputs, targets and weights."""

@@ -22,10 +22,13 @@ class Batches(Protocol):
     @property
     def finished(self) -> bool: ...
 
-    def restart(self) -> None: ...
+    def begin(self, rewind: bool) -> None:
+        """Start a pass: from the top if `rewind` is set or the last round is finished."""
 
     def run(self, most: int) -> int:
         """Run up to `most` batches, for no longer than a moment, and say how many that was."""
+
+    def end(self) -> None: ...
 
     def close(self) -> None: ...
 
@@ -57,9 +60,10 @@ class ArrayBatches:
     def finished(self) -> bool:
         return self.cursor == self.rows
 
-    def restart(self) -> None:
-        self.cursor = 0
-        self._seed += self.rows
+    def begin(self, rewind: bool) -> None:
+        if rewind or self.cursor == self.rows:
+            self.cursor = 0
+            self._seed += self.rows
 
     def run(self, most: int) -> int:
         start, batch_size = self.cursor, self.batch_size
@@ -73,6 +77,9 @@ class ArrayBatches:
             self._runner.run(0, stop - start, batch_size)
         self.cursor = stop
         return -((start - stop) // batch_size)
+
+    def end(self) -> None:
+        pass
 
     def close(self) -> None:
         self.step.give_back(self._runner)

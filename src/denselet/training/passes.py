@@ -1,11 +1,12 @@
 """One pass over data: an epoch of training, an evaluation or a prediction."""
 
 import sys
-import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
+from denselet._warnings import warn
 from denselet.callbacks import CallbackList
+from denselet.layers.layer import positive_integer
 from denselet.training.batches import Batches
 
 Logs = dict[str, Any]
@@ -23,33 +24,34 @@ class Pass:
         logs: Callable[[], Logs],
         interrupted: Callable[[], bool],
     ) -> None:
-        self.batches, self.steps, self.callbacks = batches, steps, callbacks
+        self.batches, self.callbacks = batches, callbacks
+        self.steps = None if steps is None else positive_integer("steps", steps)
         self.logs, self.interrupted = logs, interrupted
+        self.carries_on = phase == "train" and steps is not None  # From where the last one ended.
         self.watched = callbacks.watches_batches(phase)
         self.batch_begin = getattr(callbacks, f"on_{phase}_batch_begin")
         self.batch_end = getattr(callbacks, f"on_{phase}_batch_end")
 
-    def run(self) -> None:
-        """With a number of `steps`, carry on in the data from where the last pass stopped."""
+    def run(self) -> bool:
+        """Return whether there was any data left to run."""
         batches, done = self.batches, 0
         wanted = self.steps or sys.maxsize
-        if batches.finished:
-            batches.restart()
-        while True:
+        batches.begin(rewind=not self.carries_on)
+        while done < wanted and not batches.finished:
+            if done:
+                if self.interrupted():
+                    return True
+                self.callbacks.on_progress(done, self.logs)
             if self.watched:
                 self.batch_begin(done)
                 done += batches.run(1)
                 self.batch_end(done - 1, self.logs())
             else:
                 done += batches.run(wanted - done)
-            if done == wanted or batches.finished:
-                break
-            if self.interrupted():
-                return
-            self.callbacks.on_progress(done, self.logs)
-        if self.steps and done < wanted:
-            warnings.warn(
-                f"The data ran out after {done} of the {wanted} steps asked for, so this pass "
-                "is short. Leave out the number of steps to use all the rows in each.",
-                stacklevel=4,
+        batches.end()
+        if done < (self.steps or 1):
+            warn(
+                f"The data ran out after {done} steps. With arrays, leave out the number of steps; "
+                "a generator must loop for as many epochs as it serves, or be a `PyDataset`."
             )
+        return done > 0

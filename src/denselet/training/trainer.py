@@ -1,24 +1,25 @@
 """`compile`, `fit`, `evaluate` and `predict`."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+import math
+import sys
+from collections.abc import Callable, Collection, Hashable
 from contextlib import ExitStack, closing
 from typing import Any
 
 from denselet import optimizers
 from denselet.callbacks import CallbackList, History
-from denselet.core import nest
-from denselet.core.tensor import Dims, Tensor
-from denselet.core.variable import Variable
-from denselet.data.rows import Rows, checked, class_weights, one_each, row_weights
-from denselet.engine.gradients import gradients
-from denselet.engine.memory import ceil_div
+from denselet.data.rows import Rows
+from denselet.data.streams import Stream, is_stream, unpack
 from denselet.layers.layer import Layer, positive_integer
 from denselet.metrics.metric import Metric
-from denselet.training.batches import ArrayBatches
-from denselet.training.checks import require_in_range
+from denselet.training.batches import Batches
+from denselet.training.diagnosis import warn_of_lopsided_split
 from denselet.training.objective import Objective
 from denselet.training.passes import Logs, Pass
-from denselet.training.step import ROWS_PER_PREDICTION, Step
+from denselet.training.phases import ClassWeight, batches_for, heads_for, rows_for, run_batch
+from denselet.training.prediction import predict_arrays, predict_stream
+from denselet.training.safety_net import SafetyNet
+from denselet.training.step import Step
 
 
 class Trainer(Layer):
@@ -30,6 +31,7 @@ class Trainer(Layer):
         self.history: History | None = None
         self.stop_training = self.stop_evaluating = self.stop_predicting = False
         self._objective: Objective | None = None
+        self._diagnosed = False  # Doubts about the setup are voiced once for each `compile`.
         self._steps: dict[Hashable, Step] = {}
 
     def compile(
@@ -49,7 +51,7 @@ class Trainer(Layer):
         """
         objective = Objective(loss, loss_weights, metrics, weighted_metrics)
         self.optimizer = None if optimizer is None else optimizers.get(optimizer)
-        self._objective = objective
+        self._objective, self._diagnosed = objective, False
         self._forget_steps()
 
     @property
@@ -64,6 +66,14 @@ class Trainer(Layer):
     def metrics(self) -> list[Metric]:
         return self._objective.metrics if self._objective else []
 
+    @property
+    def metrics_names(self) -> list[str]:
+        """The names of what `evaluate` returns, in order."""
+        return list(self._objective.logs()) if self._objective else []
+
+    def reset_metrics(self) -> None:
+        self._require_compiled("reset_metrics").reset()
+
     def fit(
         self,
         x: Any = None,
@@ -75,7 +85,7 @@ class Trainer(Layer):
         validation_split: float = 0.0,
         validation_data: Any = None,
         shuffle: bool = True,
-        class_weight: Mapping[Any, float] | None = None,
+        class_weight: ClassWeight = None,
         sample_weight: Any = None,
         initial_epoch: int = 0,
         steps_per_epoch: int | None = None,
@@ -86,43 +96,46 @@ class Trainer(Layer):
         """Train from `initial_epoch` up to `epochs`. All data is checked before the first step."""
         objective = self._require_compiled("fit")
         validates_after = _validation_rule(validation_freq)
-        rows, held_out = self._rows(x, y, sample_weight), None
-        if validation_data is not None:
-            held_out = self._rows(*_unpack(validation_data), role="validation ")
+        data, held_out = self._data(x, y, sample_weight), None
+        if is_stream(validation_data):
+            held_out = validation_data
+        elif validation_data is not None:
+            held_out = rows_for(self, *unpack(validation_data, "`validation_data`"), "validation ")
         elif validation_split:
-            rows, held_out = rows.split(validation_split)
-        if class_weight:
-            rows = _weigh_classes(rows, class_weight)
+            data, held_out = self._split(data, validation_split)
+
+        def interrupted() -> bool:
+            return self.stop_training or not math.isfinite(objective.tracker.total.item())
 
         with ExitStack() as stack:
-            size = _batch_size(batch_size, steps_per_epoch, rows)
-            batches = stack.enter_context(
-                closing(self._batches("train", rows, size, bool(shuffle)))
+            batches = batches_for(
+                self, "train", data, batch_size, steps_per_epoch, bool(shuffle), class_weight
             )
+            stack.callback(batches.close)
             steps = steps_per_epoch or batches.count
             events = stack.enter_context(CallbackList(callbacks, self, verbose, epochs, steps))
-            train = Pass(
-                "train",
-                batches,
-                steps_per_epoch,
-                events,
-                objective.logs,
-                lambda: self.stop_training,
-            )
-            if held_out:
-                size = _batch_size(validation_batch_size or batch_size, validation_steps, held_out)
-                tests = stack.enter_context(closing(self._batches("test", held_out, size)))
+            train = Pass("train", batches, steps_per_epoch, events, objective.logs, interrupted)
+            if held_out is not None:
+                size = validation_batch_size or batch_size
+                tests = batches_for(self, "test", held_out, size, validation_steps)
+                stack.callback(tests.close)
                 validate = self._evaluation(tests, validation_steps, events)
 
+            net = SafetyNet(self)
             self.stop_training, logs = False, {}
             events.on_train_begin()
             for epoch in range(initial_epoch, epochs):
                 objective.reset()
                 events.on_epoch_begin(epoch)
-                train.run()
+                net.remember()
+                if not train.run():
+                    break
                 logs = objective.logs()
-                if held_out and validates_after(epoch + 1):
-                    logs |= {f"val_{name}": value for name, value in validate().items()}
+                is_last = epoch + 1 == epochs  # No later loss would show what its last step did.
+                if not math.isfinite(logs["loss"]) or (is_last and not net.weights_are_finite()):
+                    net.fall_back(epoch, data)
+                if held_out is not None and validates_after(epoch + 1):
+                    logs.update({f"val_{name}": value for name, value in validate().items()})
                 events.on_epoch_end(epoch, logs)
                 if self.stop_training:
                     break
@@ -142,13 +155,12 @@ class Trainer(Layer):
     ) -> Any:
         """Return the loss or, if there are metrics, a list of the loss and the metrics."""
         self._require_compiled("evaluate")
-        rows = self._rows(x, y, sample_weight)
+        data = self._data(x, y, sample_weight)
         with (
-            closing(self._batches("test", rows, _batch_size(batch_size, steps, rows))) as batches,
+            closing(batches_for(self, "test", data, batch_size, steps)) as batches,
             CallbackList(callbacks, self, verbose, None, steps or batches.count) as events,
         ):
-            logs = self._evaluation(batches, steps, events)()
-        return logs if return_dict else list(logs.values()) if len(logs) > 1 else logs["loss"]
+            return _scores(self._evaluation(batches, steps, events)(), return_dict)
 
     def predict(
         self,
@@ -159,29 +171,35 @@ class Trainer(Layer):
         callbacks: Any = None,
     ) -> Any:
         """Return the outputs for `x`, as float32 arrays."""
-        rows = Rows(self._arrange_inputs(x, "x"), [], [])
-        size = _batch_size(batch_size, steps, rows)
-        rows = rows[: steps * size] if steps else rows
-        step = self._step("predict", rows)
-        require_in_range(step, rows.arrays)
-        results = step.empty_results(len(rows))
-        if step.treats_rows_alone and not callbacks:
-            size = ROWS_PER_PREDICTION
+        self.stop_predicting = False
+        if is_stream(x):
+            return predict_stream(self, x, steps, callbacks, verbose)
+        return predict_arrays(self, x, batch_size, steps, callbacks, verbose)
 
-        def latest() -> Logs:
-            start = (batches.cursor - 1) // size * size
-            parts = (result[start : batches.cursor] for result in results)
-            return {"outputs": nest.pack_like(step.outputs, parts)} if callbacks else {}
+    def train_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        class_weight: ClassWeight = None,
+        return_dict: bool = False,
+    ) -> Any:
+        """Take one step on all of `x`, and return what `evaluate` would have before it."""
+        objective = self._require_compiled("train_on_batch")
+        objective.reset()
+        run_batch(self, "train", rows_for(self, x, y, sample_weight), class_weight)
+        return _scores(objective.logs(), return_dict)
 
-        with (
-            closing(ArrayBatches(step, [*rows.arrays, *results], size)) as batches,
-            CallbackList(callbacks, self, verbose, None, batches.count) as events,
-        ):
-            self.stop_predicting = False
-            events.on_predict_begin()
-            Pass("predict", batches, None, events, latest, lambda: self.stop_predicting).run()
-            events.on_predict_end()
-        return nest.pack_like(step.outputs, (result[: batches.cursor] for result in results))
+    def test_on_batch(
+        self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False
+    ) -> Any:
+        objective = self._require_compiled("test_on_batch")
+        objective.reset()
+        run_batch(self, "test", rows_for(self, x, y, sample_weight))
+        return _scores(objective.logs(), return_dict)
+
+    def predict_on_batch(self, x: Any) -> Any:
+        return self.predict(x, sys.maxsize, verbose=0)
 
     def _arrange_inputs(self, x: Any, role: str) -> Any:
         """Convert `x` to checked arrays, in the structure that `call` takes."""
@@ -198,34 +216,24 @@ class Trainer(Layer):
             raise ValueError(f"Call `compile` before `{method}`, to choose a loss.")
         return self._objective
 
-    def _rows(self, x: Any, y: Any = None, sample_weight: Any = None, role: str = "") -> Rows:
-        rows = Rows(self._arrange_inputs(x, f"{role}x"), [], [])
-        outputs = self._step("predict", rows).outputs
-        names = self._name_outputs(outputs)
-        shapes: dict[str, Dims] = {
-            n: o.shape for n, o in zip(names, nest.flatten(outputs), strict=True)
-        }
+    def _data(self, x: Any, y: Any, sample_weight: Any) -> Rows | Stream:
+        if not is_stream(x):
+            return rows_for(self, x, y, sample_weight)
+        if y is not None or sample_weight is not None:
+            raise ValueError("A generator or a PyDataset must yield its own targets and weights.")
+        stream: Stream = x
+        return stream
 
-        def convert(data: Any, role: str, how: Callable[[Any, str], Any]) -> list[Any]:
-            if data is None:
-                return [None] * len(names)
-            parts = one_each(data, shapes, role, partial=True)
-            return [None if value is None else how(value, name) for value, name in parts]
-
-        if len(names) > 1 and hasattr(sample_weight, "shape"):
-            sample_weight = [sample_weight] * len(names)
-        weights = convert(sample_weight, f"{role}sample_weight", row_weights)
-        return Rows(rows.inputs, convert(y, f"{role}y", checked), weights)
-
-    def _batches(
-        self, phase: str, rows: Rows, batch_size: int, shuffle: bool = False
-    ) -> ArrayBatches:
-        step = self._step(phase, rows)
-        require_in_range(step, rows.arrays)
-        return ArrayBatches(step, rows.arrays, batch_size, shuffle)
+    def _split(self, data: Rows | Stream, share: float) -> tuple[Rows, Rows]:
+        if not isinstance(data, Rows):
+            raise ValueError("`validation_split` needs arrays. Pass `validation_data` instead.")
+        rows, held_out = data.split(share)
+        if not self._diagnosed:
+            warn_of_lopsided_split(heads_for(self, rows), held_out)
+        return rows, held_out
 
     def _evaluation(
-        self, batches: ArrayBatches, steps: int | None, events: CallbackList
+        self, batches: Batches, steps: int | None, events: CallbackList
     ) -> Callable[[], Logs]:
         objective = self._require_compiled("evaluate")
         test = Pass("test", batches, steps, events, objective.logs, lambda: self.stop_evaluating)
@@ -233,63 +241,18 @@ class Trainer(Layer):
         def evaluate() -> Logs:
             self.stop_evaluating = False
             objective.reset()
-            batches.restart()
             events.on_test_begin()
-            test.run()
-            events.on_test_end(logs := objective.logs())
+            logs = objective.logs() if test.run() else {}
+            events.on_test_end(logs)
             return logs
 
         return evaluate
 
-    def _step(self, phase: str, rows: Rows) -> Step:
-        """Trace a step for data of these shapes, or find the one traced before."""
-        trained = self.trainable_weights if phase == "train" else []
-        key = phase, repr(rows.unpack(rows.shapes)), self.optimizer, *(w.matrix for w in trained)
 
-        def formula(*tensors: Tensor) -> Any:
-            inputs, targets, weights = rows.unpack(tensors)
-            outputs = self(inputs)
-            if phase == "predict":
-                return outputs
-            names, objective = self._name_outputs(outputs), self._require_compiled(phase)
-            loss = objective.measure(names, targets, nest.flatten(outputs), weights)
-            if phase == "train":
-                self._descend(loss, trained)
-            return None
-
-        if key not in self._steps:
-            self._steps[key] = Step(formula, rows.shapes, training=phase == "train")
-        return self._steps[key]
-
-    def _descend(self, loss: Tensor, weights: list[Variable]) -> None:
-        if self.optimizer is None:
-            raise ValueError("Training needs an optimizer. Pass one to `compile`.")
-        found = gradients(loss.node, [weight.node for weight in weights])
-        pairs = [(Tensor(g, w.shape), w) for g, w in zip(found, weights, strict=True) if g]
-        if weights and not pairs:
-            raise ValueError(
-                "The loss has no gradient for any weight. It must depend on the predictions "
-                "through more than rounding, argmax or comparisons."
-            )
-        self.optimizer.apply_gradients(pairs)
-
-
-def _batch_size(asked: int | None, steps: int | None, rows: Rows) -> int:
-    if steps is not None:
-        positive_integer("steps", steps)
-    if asked is not None:
-        return positive_integer("batch_size", asked)
-    return ceil_div(len(rows), steps) if steps else 32
-
-
-def _unpack(data: Any) -> tuple[Any, Any, Any]:
-    if not isinstance(data, list | tuple) or not 1 <= len(data) <= 3:
-        raise ValueError(
-            "Expected `validation_data` as (x, y) or (x, y, sample_weight), "
-            f"but got a {type(data).__name__}."
-        )
-    x, y, sample_weight = [*data, None, None][:3]
-    return x, y, sample_weight
+def _scores(logs: Logs, return_dict: bool) -> Any:
+    if not logs:
+        raise ValueError("Expected some batches to evaluate, but the data had none.")
+    return logs if return_dict else list(logs.values()) if len(logs) > 1 else logs["loss"]
 
 
 def _validation_rule(frequency: int | Collection[int]) -> Callable[[int], bool]:
@@ -297,12 +260,3 @@ def _validation_rule(frequency: int | Collection[int]) -> Callable[[int], bool]:
         return frequency.__contains__
     period = positive_integer("validation_freq", frequency)
     return lambda epoch: epoch % period == 0
-
-
-def _weigh_classes(rows: Rows, class_weight: Mapping[Any, float]) -> Rows:
-    if len(rows.targets) > 1 or rows.targets[0] is None or rows.weights[0] is not None:
-        raise ValueError(
-            "`class_weight` needs one array of labels and no `sample_weight`. "
-            "Fold it into `sample_weight` instead."
-        )
-    return Rows(rows.inputs, rows.targets, [class_weights(class_weight, rows.targets[0])])
