@@ -1,6 +1,7 @@
 from . import (
     activations as activations,
     callbacks as callbacks,
+    constraints as constraints,
     initializers as initializers,
     layers as layers,
     losses as losses,
@@ -9,6 +10,7 @@ from . import (
     ops as ops,
     optimizers as optimizers,
     random as random,
+    regularizers as regularizers,
     utils as utils,
 )
 from ._version import __version__ as __version__

@@ -20,6 +20,20 @@ Dims: TypeAlias = tuple[int | None, ...]
 Operand: TypeAlias = Union["Tensor", ArrayLike]
 
 
+EPSILON = 1e-7  # Keras's guard against dividing by zero.
+
+
+def dtype_name(dtype: object) -> str:
+    """Read a type given as a string, as a NumPy type or as a Python one."""
+    name = str(getattr(dtype, "__name__", None) or getattr(dtype, "name", dtype or "float32"))
+    return {"float": "float32", "int": "int32"}.get(name, name)
+
+
+def require_float32(dtype: object) -> None:
+    if dtype_name(dtype) != "float32":
+        raise ValueError(f"Denselet computes in float32, but dtype={dtype!r} was asked for.")
+
+
 def known_size(dims: Dims) -> int:
     return math.prod(size for size in dims if size is not None)
 
@@ -70,7 +84,13 @@ class Tensor:
             )
         result = Matrix(np.zeros(self.node.shape[:2]))
         trace.run_once([result.assign(self.node)])
-        return result.values.reshape(np.array(self.shape, int))
+        return result.values.reshape(np.array(self.shape, int)).astype(self.dtype)[()]
+
+    def shown_as(self, dtype: str) -> "Tensor":
+        """The same float32 values, which `numpy()` will hand over as `dtype`."""
+        shown = Tensor(self.node, self.shape)
+        shown.dtype = dtype
+        return shown
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.numpy(), dtype)
@@ -91,10 +111,16 @@ class Tensor:
     def __bool__(self) -> bool:
         return bool(self.numpy())
 
-    def __iter__(self) -> Iterator["Tensor"]:
+    def __len__(self) -> int:
         if not self.shape or self.shape[0] is None:
-            raise TypeError(f"Cannot loop over a tensor of shape {self.shape}.")
-        return (self[i] for i in range(self.shape[0]))
+            raise TypeError(
+                f"A tensor of shape {self.shape} has no fixed length to count or loop over. "
+                "For the size of the batch, use `keras.ops.shape(x)[0]`."
+            )
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        return (self[i] for i in range(len(self)))
 
     def __getitem__(self, key: Any) -> "Tensor":
         return denselet.ops.get_item(self, key)
@@ -134,6 +160,12 @@ class Tensor:
 
     def __rtruediv__(self, other: Operand) -> "Tensor":
         return denselet.ops.divide(other, self)
+
+    def __floordiv__(self, other: Operand) -> "Tensor":
+        return denselet.ops.floor_divide(self, other)
+
+    def __mod__(self, other: Operand) -> "Tensor":
+        return denselet.ops.mod(self, other)
 
     def __pow__(self, other: Operand) -> "Tensor":
         return denselet.ops.power(self, other)
@@ -177,6 +209,8 @@ def as_tensor(value: Operand) -> Tensor:
         return value
     if isinstance(value, int | float):
         return Tensor(graph.constant(value), ())
+    if isinstance(value, list | tuple) and any(isinstance(item, Tensor) for item in value):
+        return denselet.ops.stack(value)
     array = np.asarray(value)
     if array.dtype.kind not in "biuf" or not array.size:
         raise TypeError(f"Expected a tensor or some numbers, but got {value!r}.")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from denselet import ops
 from denselet.core import trace
-from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape
+from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape, require_float32
 from denselet.engine.graph import Node
 from denselet.engine.memory import Counter, Matrix, Total
 
@@ -67,6 +67,50 @@ class Variable(Tensor):
 
     def assign_sub(self, value: Operand) -> None:
         self.assign(self - value)
+
+
+class Setting:
+    """An attribute that compiled code reads as it runs, so that a new value needs no compile.
+
+    With `rate = Setting(...)` in a class, `rate` is a float and formulas use the tensor `_rate`.
+    """
+
+    def __init__(self, what: str, low: float = -np.inf, high: float = np.inf) -> None:
+        self.what, self.low, self.high = what, low, high
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else getattr(instance, f"_given_{self.name}")
+
+    def __set__(self, instance: object, value: Any) -> None:
+        is_number = np.ndim(value) == 0 and np.asarray(value).dtype.kind in "iuf"
+        if not (is_number and np.isfinite(value) and self.low <= value <= self.high):
+            raise ValueError(f"Expected {self.what}, but got {value!r}.")
+        state = vars(instance)
+        state[f"_given_{self.name}"] = float(value)
+        with trace.paused():
+            state.setdefault(f"_{self.name}", Variable(0.0, self.name, False)).assign(value)
+
+
+class FreeVariable(Variable):
+    """`keras.Variable`. A layer that holds one in an attribute counts it among its weights."""
+
+    def __init__(
+        self,
+        initializer: Any,
+        shape: tuple[int, ...] | None = None,
+        dtype: object = None,
+        trainable: bool = True,
+        name: str | None = None,
+    ) -> None:
+        require_float32(dtype)
+        if callable(initializer) and shape is None:
+            raise ValueError("Expected a `shape` for the initializer to fill, but got none.")
+        with trace.paused():
+            values = np.asarray(initializer(shape) if callable(initializer) else initializer)
+        super().__init__(values, name or "variable", trainable)
 
 
 class StepCount(Tensor):

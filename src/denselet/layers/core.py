@@ -1,9 +1,11 @@
 """The layers that nearly every network has."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from denselet import activations, initializers, random
+from denselet import activations, constraints, initializers, ops, regularizers
+from denselet.core import trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.core.variable import Variable
 from denselet.layers.layer import Layer, catalog, positive_integer
@@ -20,14 +22,23 @@ class Dense(Layer):
         use_bias: bool = True,
         kernel_initializer: Any = "glorot_uniform",
         bias_initializer: Any = "zeros",
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(activity_regularizer=activity_regularizer, **kwargs)
         self.units = positive_integer("units", units)
         self.activation = activations.get(activation)
         self.use_bias = use_bias
         self.kernel_initializer = initializers.get(kernel_initializer)
         self.bias_initializer = initializers.get(bias_initializer)
+        self.kernel_regularizer = regularizers.get(kernel_regularizer)
+        self.bias_regularizer = regularizers.get(bias_regularizer)
+        self.kernel_constraint = constraints.get(kernel_constraint)
+        self.bias_constraint = constraints.get(bias_constraint)
         self.bias: Variable | None = None
 
     def build(self, input_shape: Dims) -> None:
@@ -36,9 +47,9 @@ class Dense(Layer):
             raise ValueError(
                 f"{self.name} expected one input of shape (rows, features), but got {input_shape}."
             )
-        self.kernel = self.add_weight((width, self.units), self.kernel_initializer, name="kernel")
+        self.kernel = self._add_named("kernel", (width, self.units))
         if self.use_bias:
-            self.bias = self.add_weight((self.units,), self.bias_initializer, name="bias")
+            self.bias = self._add_named("bias", (self.units,))
 
     def call(self, inputs: Tensor) -> Tensor:
         if inputs.shape[-1] != self.kernel.shape[0]:
@@ -61,32 +72,68 @@ class Activation(Layer):
 
 
 @catalog.register()
-class Dropout(Layer):
-    """In training, zero a share `rate` of the values and scale up the rest."""
+class Embedding(Layer):
+    """A learned row of `output_dim` numbers for each category from 0 to `input_dim - 1`."""
 
     def __init__(
         self,
-        rate: float,
-        noise_shape: Sequence[int | None] | None = None,
-        seed: int | None = None,
+        input_dim: int,
+        output_dim: int,
+        embeddings_initializer: Any = "uniform",
+        embeddings_regularizer: Any = None,
+        embeddings_constraint: Any = None,
+        mask_zero: bool = False,
+        weights: Any = None,
+        input_length: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if mask_zero:
+            raise ValueError("Denselet has no masking, which is for sequences. Drop `mask_zero`.")
+        if input_length is not None:
+            kwargs.setdefault("input_shape", (input_length,))
+        super().__init__(weights=[weights] if hasattr(weights, "shape") else weights, **kwargs)
+        self.input_dim = positive_integer("input_dim", input_dim)
+        self.output_dim = positive_integer("output_dim", output_dim)
+        self.embeddings_initializer = initializers.get(embeddings_initializer)
+        self.embeddings_regularizer = regularizers.get(embeddings_regularizer)
+        self.embeddings_constraint = constraints.get(embeddings_constraint)
+        self.mask_zero = mask_zero
+        if weights is not None:
+            self.build()
+
+    def build(self, input_shape: Dims | None = None) -> None:
+        if not self.built:
+            self.embeddings = self._add_named("embeddings", (self.input_dim, self.output_dim))
+
+    def call(self, inputs: Tensor) -> Tensor:
+        advice = "Number the categories from 0, and make `input_dim` the largest number plus 1."
+        check = trace.IndexCheck(inputs, self.input_dim, f"indices for {self.name}", advice)
+        trace.current().checks.append(check)
+        return ops.take(self.embeddings, inputs, axis=0)
+
+
+@catalog.register()
+class Identity(Layer):
+    def call(self, inputs: Any) -> Any:
+        return inputs
+
+
+@catalog.register()
+class Lambda(Layer):
+    """A function written with operators and `keras.ops`. Tracing finds its output's shape."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        output_shape: Any = None,
+        arguments: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._rate = Variable(0.0, "rate", trainable=False)
-        self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
-        self.seed_generator = random.SeedGenerator(seed)
+        if not callable(function):
+            raise TypeError(f"Expected a function, but got {function!r}.")
+        self.function, self.arguments = function, dict(arguments or {})
 
-    @property
-    def rate(self) -> float:
-        return float(str(self._rate.numpy()))  # 0.1 as it was given, not 0.10000000149.
-
-    @rate.setter
-    def rate(self, rate: float) -> None:
-        if not 0 <= rate <= 1:
-            raise ValueError(f"Expected a dropout rate from 0 to 1, but got {rate}.")
-        self._rate.assign(rate)
-
-    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
-        if not training:
-            return inputs
-        return random.dropout(inputs, self._rate, self.noise_shape, self.seed_generator)
+    def call(self, inputs: Any, training: bool = False) -> Any:
+        asks = "training" in inspect.signature(self.function).parameters
+        return self.function(inputs, **self.arguments | ({"training": training} if asks else {}))

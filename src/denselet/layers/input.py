@@ -5,7 +5,7 @@ from typing import Any
 
 from denselet import ops
 from denselet.core.symbolic import Call, KerasTensor
-from denselet.core.tensor import Dims, Tensor, known_size
+from denselet.core.tensor import Dims, Tensor, dtype_name, known_size
 from denselet.engine.memory import Port
 from denselet.layers.layer import Layer, catalog, positive_integer
 
@@ -35,7 +35,7 @@ class InputLayer(Layer):
             raise ValueError("Expected the shape of one row, as in `Input(shape=(13,))`.")
         sizes = sizes if isinstance(sizes, Sequence) else [sizes]
         self.batch_shape: Dims = (None, *(positive_integer("shape", size) for size in sizes))
-        self.dtype = str(getattr(dtype, "__name__", dtype or "float32"))
+        self.dtype = dtype_name(dtype)
         self.built = True
         call = Call(self, (), {})
         call.outputs = KerasTensor(fed(self.batch_shape)[1], call)

@@ -1,26 +1,32 @@
 """The base of every layer and model: weights, and a formula that uses them."""
 
+import functools
 import inspect
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from denselet import initializers
+from denselet import constraints, initializers, ops, regularizers
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
 from denselet.core import nest, trace
 from denselet.core.symbolic import Call
-from denselet.core.tensor import Dims, known_size
-from denselet.core.variable import Variable
+from denselet.core.tensor import Dims, Tensor, known_size, require_float32
+from denselet.core.variable import FreeVariable, Variable
 
 catalog = Catalog("layer")
 
 MAX_WEIGHT_SIZE = 2**30
+_NOT_IN_CONFIG = ("weights", "input_shape", "output_shape")  # These attributes mean other things.
+
+Held = TypeVar("Held")
 
 
 class Layer(Configurable):
     """Subclass this: make weights in `build(input_shape)`, and write a formula in `call`."""
+
+    dtype = compute_dtype = variable_dtype = "float32"
 
     def __init__(
         self,
@@ -28,94 +34,216 @@ class Layer(Configurable):
         name: str | None = None,
         trainable: bool = True,
         dtype: object = None,
+        activity_regularizer: Any = None,
+        autocast: bool = True,
+        weights: Sequence[ArrayLike] | None = None,
         input_shape: Sequence[int] | None = None,
         input_dim: int | None = None,
+        batch_input_shape: Sequence[int | None] | None = None,
+        batch_size: int | None = None,
     ) -> None:
+        """Any batch size works, whatever is declared, and every input is float32 already."""
         require_float32(dtype)
         self.name = name or unique_name(snake_case(type(self).__name__))
         self.built = False
-        self._trainable = trainable
-        self._own_weights: list[Variable] = []
+        self.activity_regularizer = regularizers.get(activity_regularizer)
+        self._trainable = bool(trainable)
+        self._learned: list[Variable] = []  # Made trainable, even if frozen since.
+        self._state: list[Variable] = []
+        self._initial_weights = weights
+        self._last_penalties: list[Variable] = []
         self._calls: list[Call] = []
-        self._declared_shape = input_shape if input_dim is None else (input_dim,)
+        self._declared_shape: Sequence[Any] | None = input_shape
+        if input_dim is not None:
+            self._declared_shape = (input_dim,)
+        elif batch_input_shape is not None:
+            self._declared_shape = batch_input_shape[1:]
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "build" in vars(cls):
+            cls.build = _marking_built(cls.build)  # type: ignore[method-assign]
 
     def build(self, input_shape: Any) -> None:
         """Make the weights, now that the input's shape is known."""
+        self.built = True
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a `call` method.")
 
-    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if "_calls" not in vars(self):
+            raise RuntimeError(f"{type(self).__name__}.__init__ must call `super().__init__()`.")
+        if not args and (first := next(iter(inspect.signature(self.call).parameters))) in kwargs:
+            args = (kwargs.pop(first),)
         if trace.active():
-            return self._trace(inputs, *args, **kwargs)
-        if (call := Call(self, (inputs, *args), kwargs)).inputs:
+            return self._trace(*args, **kwargs)
+        if (call := Call(self, args, kwargs)).inputs:
             outputs = call.record()
             self._calls.append(call)
             return outputs
         from denselet.training.eager import call_now
 
-        return call_now(self, inputs, *args, **kwargs)
+        return call_now(self, *args, **kwargs)
 
-    def _trace(self, inputs: Any, *args: Any, training: bool | None = None, **kwargs: Any) -> Any:
+    def _trace(self, *args: Any, **kwargs: Any) -> Any:
+        recording, signature = trace.current(), inspect.signature(self.call)
+        asked = kwargs.pop("training", None)
+        bound = signature.bind_partial(*args, **kwargs)
         if not self.built:
-            with trace.paused():
-                self.build(nest.map_leaves(lambda x: x.shape, inputs))
+            self._build_for(bound.arguments)
             self.built = True
-        recording = trace.current()
-        outer = recording.training
-        recording.training = outer if training is None else training  # Inner layers follow.
-        if "training" in inspect.signature(self.call).parameters:
-            kwargs["training"] = recording.training
+        outer, asked = recording.training, bound.arguments.get("training", asked)
+        recording.training = outer if asked is None else bool(asked)  # Inner layers follow.
+        if "training" in signature.parameters:
+            bound.arguments["training"] = recording.training
         try:
-            return self.call(inputs, *args, **kwargs)
+            outputs = self.call(*bound.args, **bound.kwargs)
         finally:
             recording.training = outer
+        if self._initial_weights is not None:  # Only now are the inner layers built too.
+            self._take_initial_weights()
+        if self.activity_regularizer is not None:
+            for output in nest.flatten(outputs):
+                self.add_loss(self.activity_regularizer(output) / ops.shape(output)[0])
+        return outputs
+
+    def _build_for(self, arguments: Mapping[str, Any]) -> None:
+        """`build` gets the first argument's shape, or one `<argument>_shape` for each it names."""
+        shapes = {f"{name}_shape": _shapes(value) for name, value in arguments.items()}
+        wanted = inspect.signature(self.build).parameters
+        if not wanted or (len(wanted) > 1 and not shapes.keys().isdisjoint(wanted)):
+            self.build(**{name: shapes.get(name) for name in wanted})
+        else:
+            self.build(next(iter(shapes.values())))
+
+    def _take_initial_weights(self) -> None:
+        with trace.paused():
+            self.set_weights(() if self._initial_weights is None else self._initial_weights)
+        self._initial_weights = None
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        from denselet.layers.input import Input
+
+        def inputs_for(shape: Any) -> Any:
+            if isinstance(shape, dict):
+                return {key: inputs_for(value) for key, value in shape.items()}
+            if isinstance(shape[0], list | tuple):
+                return [inputs_for(item) for item in shape]
+            return Input(batch_shape=shape, name="probe")
+
+        with trace.paused():
+            inputs = inputs_for(input_shape)
+            outputs = Call(self, (inputs,), {}).record()
+        first = nest.flatten(input_shape)[0]
+        return nest.map_leaves(lambda x: tuple(size or first for size in x.shape), outputs)
 
     def add_weight(
         self,
-        shape: Sequence[int] = (),
-        initializer: Any = "glorot_uniform",
+        shape: Sequence[int] | None = None,
+        initializer: Any = None,
+        dtype: object = None,
         trainable: bool = True,
+        autocast: bool = True,
+        regularizer: Any = None,
+        constraint: Any = None,
+        aggregation: str = "none",
         name: str | None = None,
     ) -> Variable:
-        shape = tuple(map(int, shape))
+        """`autocast` and `aggregation` concern mixed precision and several devices: no effect."""
+        require_float32(dtype)
+        if isinstance(shape, str):
+            raise TypeError(f"Expected the shape first. Write add_weight(name={shape!r}, ...).")
+        shape = () if shape is None else tuple(map(int, np.atleast_1d(shape)))
         if not 0 < known_size(shape) <= MAX_WEIGHT_SIZE:
             raise ValueError(
                 f"Expected a weight of 1 to {MAX_WEIGHT_SIZE:,} values, but {self.name} asks for "
                 f"shape {shape}."
             )
+        fill = initializers.get("glorot_uniform" if initializer is None else initializer)
         with trace.paused():
-            values = np.asarray(initializers.get(initializer)(shape, dtype="float32"))
+            values = np.asarray(fill(shape, dtype="float32"))
         if values.shape != shape:
             raise ValueError(f"Expected the initializer to give {shape}, but got {values.shape}.")
-        weight = Variable(values, name or "variable", trainable)
-        weight.path = f"{self.name}/{weight.name}"
-        self._own_weights.append(weight)
+        weight = Variable(
+            values,
+            name or "variable",
+            trainable,
+            regularizers.get(regularizer),
+            constraints.get(constraint),
+        )
+        self._adopt(weight)
         return weight
+
+    def _add_named(self, name: str, shape: Sequence[Any], trainable: bool = True) -> Variable:
+        """Add the weight that the attributes `<name>_initializer` and so on describe."""
+        roles = ("initializer", "regularizer", "constraint")
+        parts: dict[str, Any] = {role: getattr(self, f"{name}_{role}", None) for role in roles}
+        return self.add_weight(shape, trainable=trainable, name=name, **parts)
+
+    def _adopt(self, weight: Variable) -> None:
+        weight.path = f"{self.name}/{weight.name}"
+        (self._learned if weight.trainable else self._state).append(weight)
+        weight.trainable = weight.trainable and self.trainable
+
+    def add_loss(self, loss: Tensor) -> None:
+        """From within `call`, add the sum of `loss` to what training minimises."""
+        if not (recording := trace.active()):
+            raise ValueError(
+                "Expected `add_loss` within a layer's `call`. Move the formula into a small "
+                "Layer subclass that returns its input."
+            )
+        recording.penalties += [ops.sum(term) for term in nest.flatten(loss)]
+
+    @property
+    def losses(self) -> list[Tensor]:
+        """What `add_loss` was given in the last direct call, then the weights' penalties."""
+        recording = trace.active()
+        added = recording.penalties if recording else [x.value for x in self._last_penalties]
+        return [*added, *(w.regularizer(w) for w in self.trainable_weights if w.regularizer)]
 
     @property
     def layers(self) -> list["Layer"]:
         """The layers that this one holds in its attributes."""
-        found = _within(value for key, value in vars(self).items() if key != "_calls")
-        return list(dict.fromkeys(found))
+        assigned: list[Layer] | None = vars(self).get("_assigned_layers")
+        return self._held(Layer) if assigned is None else assigned
+
+    @layers.setter
+    def layers(self, layers: list["Layer"]) -> None:
+        self._assigned_layers = layers
+
+    @property
+    def _inner_layers(self) -> list["Layer"]:
+        """Unlike `layers`, this is not for a subclass to use as it likes."""
+        return self._held(Layer) if "_assigned_layers" in vars(self) else self.layers
+
+    def _held(self, kind: type[Held]) -> list[Held]:
+        return list(dict.fromkeys(_within(vars(self).values(), kind)))
+
+    @property
+    def _own_weights(self) -> list[Variable]:
+        known = {*self._learned, *self._state}
+        for weight in self._held(FreeVariable):
+            if weight not in known:
+                self._adopt(weight)
+        return self._learned + self._state
 
     @property
     def weights(self) -> list[Variable]:
-        own = sorted(self._own_weights, key=lambda weight: not weight.trainable)
-        return list(dict.fromkeys(own + [w for layer in self.layers for w in layer.weights]))
+        inner = [weight for layer in self._inner_layers for weight in layer.weights]
+        return list(dict.fromkeys(self._own_weights + inner))
 
     @property
     def trainable_weights(self) -> list[Variable]:
-        if not self.trainable:
-            return []
-        own = [weight for weight in self._own_weights if weight.trainable]
-        inner = [weight for layer in self.layers for weight in layer.trainable_weights]
-        return list(dict.fromkeys(own + inner))
+        return [weight for weight in self.weights if weight.trainable and self.trainable]
 
     @property
     def non_trainable_weights(self) -> list[Variable]:
-        trainable = set(self.trainable_weights)
-        return [weight for weight in self.weights if weight not in trainable]
+        return [weight for weight in self.weights if not (weight.trainable and self.trainable)]
+
+    variables = weights
+    trainable_variables = trainable_weights
+    non_trainable_variables = non_trainable_weights
 
     @property
     def trainable(self) -> bool:
@@ -124,8 +252,26 @@ class Layer(Configurable):
     @trainable.setter
     def trainable(self, trainable: bool) -> None:
         self._trainable = bool(trainable)
-        for layer in self.layers:
+        for weight in set(self._own_weights) - set(self._state):
+            weight.trainable = self._trainable
+        for layer in self._inner_layers:
             layer.trainable = trainable
+
+    def get_config(self) -> dict[str, Any]:
+        names = [name for name in self._arguments() if name not in _NOT_IN_CONFIG]
+        config = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        if self.activity_regularizer is None:
+            config.pop("activity_regularizer", None)
+        return {"name": self.name, "trainable": self.trainable, **config}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        """A subclass need not pass `name` and `trainable` on to have them restored."""
+        afterwards = {"name", "trainable"} & config.keys() - set(cls._arguments())
+        layer = cls(**{key: value for key, value in config.items() if key not in afterwards})
+        for key in afterwards:
+            setattr(layer, key, config[key])
+        return layer
 
     def get_weights(self) -> list[NDArray[np.float32]]:
         return [weight.numpy() for weight in self.weights]
@@ -172,20 +318,33 @@ class Layer(Configurable):
         return f"<{type(self).__name__} name={self.name}, built={self.built}>"
 
 
-def require_float32(dtype: object) -> None:
-    if dtype is not None and str(getattr(dtype, "__name__", dtype)) != "float32":
-        raise ValueError(f"Denselet computes in float32, but dtype={dtype!r} was asked for.")
-
-
 def positive_integer(name: str, value: Any) -> int:
     if not isinstance(value, int | np.integer) or value < 1:
         raise ValueError(f"Expected `{name}` to be a whole number above 0, but got {value!r}.")
     return int(value)
 
 
-def _within(values: Iterable[Any]) -> Iterable[Layer]:
+def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
+    """Whoever calls `build`, weights are made outside the trace, and not again on first use."""
+
+    @functools.wraps(build)
+    def build_and_mark(layer: Layer, *args: Any, **kwargs: Any) -> None:
+        with trace.paused():
+            build(layer, *args, **kwargs)
+        layer.built = True
+        if layer._initial_weights is not None and not layer._inner_layers:
+            layer._take_initial_weights()
+
+    return build_and_mark
+
+
+def _shapes(tensors: Any) -> Any:
+    return nest.map_leaves(lambda x: getattr(x, "shape", None), tensors)
+
+
+def _within(values: Iterable[Any], kind: type[Held]) -> Iterable[Held]:
     for value in values:
-        if isinstance(value, Layer):
+        if isinstance(value, kind):
             yield value
         elif isinstance(value, list | tuple | dict):
-            yield from _within(value.values() if isinstance(value, dict) else value)
+            yield from _within(value.values() if isinstance(value, dict) else value, kind)

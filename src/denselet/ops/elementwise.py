@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from denselet.core.symbolic import op
-from denselet.core.tensor import Operand, Tensor, as_tensor
+from denselet.core.tensor import Operand, Tensor, as_tensor, dtype_name
 from denselet.engine import graph
 from denselet.engine.graph import Op
 from denselet.ops.shapes import aligned, broadcast_to, common_dims
@@ -225,8 +225,97 @@ def power(x1: Operand, x2: Operand) -> Tensor:
 @op
 def cast(x: Operand, dtype: object) -> Tensor:
     """Every tensor holds float32, so this only rounds as the new type would."""
-    name = str(getattr(dtype, "__name__", dtype))
-    return not_equal(x, 0) if "bool" in name else trunc(x) if "int" in name else as_tensor(x)
+    name = dtype_name(dtype)
+    if "bool" in name:
+        return not_equal(x, 0).shown_as("bool")
+    if "int" in name:
+        return trunc(x).shown_as(name)
+    x = as_tensor(x)
+    return x if x.dtype == "float32" else x.shown_as("float32")
+
+
+@op
+def ceil(x: Operand) -> Tensor:
+    return -floor(negative(x))
+
+
+@op
+def round(x: Operand, decimals: int = 0) -> Tensor:
+    """Halves go to the even neighbour."""
+    if decimals:
+        return round(multiply(x, 10.0**decimals)) / 10.0**decimals
+    below = floor(x)
+    rest = subtract(x, below)
+    return stop_gradient(below + where(equal(rest, 0.5), mod(below, 2), rest > 0.5))
+
+
+@op
+def floor_divide(x1: Operand, x2: Operand) -> Tensor:
+    return floor(divide(x1, x2))
+
+
+@op
+def mod(x1: Operand, x2: Operand) -> Tensor:
+    return subtract(x1, floor_divide(x1, x2) * x2)
+
+
+@op
+def reciprocal(x: Operand) -> Tensor:
+    return divide(1, x)
+
+
+@op
+def expm1(x: Operand) -> Tensor:
+    x = as_tensor(x)
+    grown = exp(x)
+    near_zero = tanh(x / 2) * (grown + 1)  # Subtracting 1 would cancel the digits that matter.
+    return with_slope(where(absolute(x) < 0.5, near_zero, grown - 1), x, grown)
+
+
+@op
+def log2(x: Operand) -> Tensor:
+    return log(x) / math.log(2)
+
+
+@op
+def log10(x: Operand) -> Tensor:
+    return log(x) / math.log(10)
+
+
+@op
+def tan(x: Operand) -> Tensor:
+    return sin(x) / cos(x)
+
+
+@op
+def sinh(x: Operand) -> Tensor:
+    return (expm1(x) - expm1(negative(x))) / 2
+
+
+@op
+def cosh(x: Operand) -> Tensor:
+    return (exp(x) + exp(negative(x))) / 2
+
+
+@op
+def isnan(x: Operand) -> Tensor:
+    return not_equal(x, x)
+
+
+@op
+def isinf(x: Operand) -> Tensor:
+    return equal(absolute(x), math.inf)
+
+
+@op
+def isfinite(x: Operand) -> Tensor:
+    return less(absolute(x), math.inf)
+
+
+@op
+def logical_xor(x1: Operand, x2: Operand) -> Tensor:
+    return not_equal(logical_not(x1), logical_not(x2))
 
 
 abs = absolute
+true_divide = divide

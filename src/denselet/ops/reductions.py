@@ -1,15 +1,40 @@
-"""Ops that combine values along axes, and products."""
+"""Ops that combine values along axes."""
 
 import math
 
 import numpy as np
 
 from denselet.core.symbolic import op
-from denselet.core.tensor import Operand, Tensor, as_tensor, known_size
+from denselet.core.tensor import EPSILON, Operand, Tensor, as_tensor, known_size
 from denselet.engine import graph
 from denselet.engine.graph import Op
-from denselet.ops.elementwise import equal, exp, log, sqrt, square, stop_gradient, trunc, where
-from denselet.ops.shapes import Axes, as_axes, expand_dims, reshape, shape, squeeze, transpose
+from denselet.ops.elementwise import (
+    equal,
+    exp,
+    log,
+    maximum,
+    not_equal,
+    sqrt,
+    square,
+    stop_gradient,
+    trunc,
+    where,
+)
+from denselet.ops.shapes import (
+    Axes,
+    as_axes,
+    broadcast_to,
+    concatenate,
+    expand_dims,
+    moveaxis,
+    places_along,
+    reshape,
+    shape,
+    split,
+    squeeze,
+    take,
+    transpose,
+)
 
 
 def _reduce(primitive: Op, operand: Operand, axis: Axes, keepdims: bool) -> Tensor:
@@ -82,26 +107,105 @@ def logsumexp(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
 @op
 def argmax(x: Operand, axis: int | None = None, keepdims: bool = False) -> Tensor:
     x, axis = (reshape(x, -1), 0) if axis is None else (as_tensor(x), axis)
-    count = x.shape[axis]
-    if count is None:
-        raise ValueError("Cannot take argmax along the batch axis. Pass axis=-1.")
-    places = np.arange(count).reshape([count] + [1] * (x.ndim - 1 - axis % x.ndim))
-    return min(where(equal(x, max(x, axis, keepdims=True)), places, count - 1), axis, keepdims)
+    places = places_along(x, axis, "take argmax")
+    places = places.reshape([-1] + [1] * (x.ndim - 1 - axis % x.ndim))
+    found = where(equal(x, max(x, axis, keepdims=True)), places, len(places) - 1)
+    return min(found, axis, keepdims).shown_as("int32")
 
 
 @op
-def one_hot(x: Operand, num_classes: int) -> Tensor:
-    return equal(expand_dims(trunc(x), -1), np.arange(num_classes))
+def argmin(x: Operand, axis: int | None = None, keepdims: bool = False) -> Tensor:
+    return argmax(-as_tensor(x), axis, keepdims)
 
 
 @op
-def matmul(x1: Operand, x2: Operand) -> Tensor:
-    a, b = as_tensor(x1), as_tensor(x2)
-    if not a.shape or not b.shape or a.shape[-1] != b.shape[-2:][0] or a.shape[-1] is None:
-        raise ValueError(f"Cannot multiply matrices of shapes {a.shape} and {b.shape}.")
-    if b.ndim == 1:
-        return sum(a * b, axis=-1)
-    if b.ndim == 2:
-        return Tensor(graph.matmul(a.node, b.node), (*a.shape[:-1], b.shape[1]))
-    flipped = transpose(b, [*range(b.ndim - 2), -1, -2])
-    return sum(expand_dims(a, -2) * expand_dims(flipped, -3), axis=-1)
+def any(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
+    return max(not_equal(x, 0), axis, keepdims).shown_as("bool")
+
+
+@op
+def all(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
+    return min(not_equal(x, 0), axis, keepdims).shown_as("bool")
+
+
+@op
+def count_nonzero(x: Operand, axis: Axes = None) -> Tensor:
+    return sum(not_equal(x, 0), axis).shown_as("int32")
+
+
+@op
+def prod(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
+    x = as_tensor(x)
+    axes = as_axes(axis, x)
+    for along in axes:
+        while (count := len(places_along(x, along, "multiply"))) > 1:
+            low, high, *odd = split(x, [count // 2, count - 1] if count % 2 else 2, along)
+            x = concatenate([low * high, *odd], along)
+    return x if keepdims else squeeze(x, axes)
+
+
+@op
+def cumsum(x: Operand, axis: int | None = None) -> Tensor:
+    x, axis = (reshape(x, -1), 0) if axis is None else (as_tensor(x), axis)
+    count, reach = len(places_along(x, axis, "take cumsum")), 1
+    while reach < count:  # Each round doubles how far back the sums go.
+        done, rest = split(x, [reach], axis)
+        x = concatenate([done, rest + take(x, np.arange(count - reach), axis)], axis)
+        reach *= 2
+    return x
+
+
+@op
+def average(x: Operand, axis: Axes = None, weights: Operand | None = None) -> Tensor:
+    if weights is None:
+        return mean(x, axis)
+    x, weights = as_tensor(x), as_tensor(weights)
+    if weights.ndim == 1 and isinstance(axis, int):
+        weights = reshape(weights, [-1] + [1] * (x.ndim - 1 - axis % x.ndim))
+    return sum(x * weights, axis) / sum(broadcast_to(weights, x.shape), axis)
+
+
+@op
+def moments(x: Operand, axes: Axes, keepdims: bool = False) -> tuple[Tensor, Tensor]:
+    return mean(x, axes, keepdims), var(x, axes, keepdims)
+
+
+@op
+def norm(
+    x: Operand, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False
+) -> Tensor:
+    x = as_tensor(x)
+    if ord is None or ord == "fro":
+        return sqrt(sum(square(x), axis, keepdims))
+    if isinstance(ord, str) or len(as_axes(axis, x)) > 1:
+        raise ValueError(f"Expected one `axis` for a norm of order {ord!r}, but got {axis}.")
+    if math.isinf(ord):
+        return (max if ord > 0 else min)(abs(x), axis, keepdims)
+    if ord == 0:
+        return sum(not_equal(x, 0), axis, keepdims)
+    total = sum(abs(x) ** ord, axis, keepdims)
+    return total if ord == 1 else sqrt(total) if ord == 2 else total ** (1 / ord)
+
+
+@op
+def normalize(x: Operand, axis: int = -1, order: float = 2, epsilon: float = EPSILON) -> Tensor:
+    if order == 2:  # Bounded under the root, so that a row of zeros has a finite gradient.
+        return x / sqrt(maximum(sum(square(x), axis, keepdims=True), epsilon**2))
+    return x / maximum(norm(x, order, axis, keepdims=True), epsilon)
+
+
+@op
+def one_hot(x: Operand, num_classes: int, axis: int = -1, dtype: object = None) -> Tensor:
+    marks = equal(expand_dims(trunc(x), -1), np.arange(num_classes))
+    return marks if axis == -1 else moveaxis(marks, -1, axis)
+
+
+@op
+def take_along_axis(x: Operand, indices: Operand, axis: int = -1) -> Tensor:
+    x, at = moveaxis(x, axis, -1), moveaxis(indices, axis, -1)
+    count = len(places_along(x, -1, "pick"))
+    chosen = one_hot(where(at < 0, at + count, at), count)
+    return moveaxis(sum(where(chosen, expand_dims(x, -2), 0), axis=-1), -1, axis)
+
+
+amax, amin = max, min

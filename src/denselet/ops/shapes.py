@@ -63,6 +63,13 @@ def transpose(x: Operand, axes: Sequence[int] | None = None) -> Tensor:
 
 @op
 def get_item(x: Operand, key: Any) -> Tensor:
+    if isinstance(key, Tensor):
+        if key.is_symbolic:
+            raise TypeError(
+                "Cannot index with a tensor that depends on the batch. Use `keras.ops.where` for "
+                "a mask, and `keras.ops.take` or `keras.ops.take_along_axis` for positions."
+            )
+        key = key.numpy()
     return rearrange(as_tensor(x), lambda places: places[key])
 
 
@@ -112,6 +119,62 @@ def take(x: Operand, indices: Operand, axis: int | None = None) -> Tensor:
     return reshape(found, (*indices.shape, *x.shape[1:]))
 
 
+def ndim(x: Operand) -> int:
+    return as_tensor(x).ndim
+
+
+@op
+def ravel(x: Operand) -> Tensor:
+    return reshape(x, -1)
+
+
+@op
+def swapaxes(x: Operand, axis1: int, axis2: int) -> Tensor:
+    return rearrange(as_tensor(x), lambda places: places.swapaxes(axis1, axis2))
+
+
+@op
+def moveaxis(x: Operand, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
+    return rearrange(as_tensor(x), lambda places: np.moveaxis(places, source, destination))
+
+
+@op
+def flip(x: Operand, axis: int | None = None) -> Tensor:
+    return rearrange(as_tensor(x), lambda places: np.flip(places, axis))
+
+
+@op
+def tile(x: Operand, repeats: int | Sequence[Any]) -> Tensor:
+    x, counts = as_tensor(x), as_dims(repeats)
+    if counts[0] is None:  # Once for each row of the batch.
+        row = tile(x, (1, *counts[1:]))
+        return broadcast_to(row, (None, *row.shape[1:]))
+    return rearrange(x, lambda places: np.tile(places, np.array(counts)))
+
+
+@op
+def repeat(x: Operand, repeats: int | Sequence[int], axis: int | None = None) -> Tensor:
+    return rearrange(as_tensor(x), lambda places: places.repeat(repeats, axis))
+
+
+@op
+def split(x: Operand, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
+    parts = np.split(places_along(as_tensor(x), axis, "split"), indices_or_sections)
+    return [take(x, part, axis) for part in parts]
+
+
+@op
+def unstack(x: Operand, num: int | None = None, axis: int = 0) -> list[Tensor]:
+    return [take(x, place, axis) for place in places_along(as_tensor(x), axis, "unstack")]
+
+
+def places_along(x: Tensor, axis: int, verb: str) -> NDArray[np.intp]:
+    count = x.shape[normalize_axis_index(axis, x.ndim)]
+    if count is None:
+        raise ValueError(f"Cannot {verb} along the batch axis. Pass axis=-1.")
+    return np.arange(count)
+
+
 def rearrange(x: Tensor, move: Callable[[NDArray[np.intp]], Any]) -> Tensor:
     """Apply any NumPy function that only moves, drops or repeats values within each row."""
     if None not in x.shape:
@@ -121,6 +184,7 @@ def rearrange(x: Tensor, move: Callable[[NDArray[np.intp]], Any]) -> Tensor:
 
     # Try it on two heights of batch, to see that it treats every row alike.
     width = known_size(x.shape)
+    rows = graph.reshape(x.node, graph.Shape(x.matrix_size // width, width, batched=True))
     for height in (2, 3):
         numbers = np.arange(height * width).reshape(np.array([height, *x.shape[1:]]))
         places = np.asarray(move(numbers))
@@ -128,7 +192,7 @@ def rearrange(x: Tensor, move: Callable[[NDArray[np.intp]], Any]) -> Tensor:
             raise ValueError(
                 f"Cannot select or reorder along the batch axis of a tensor of shape {x.shape}."
             )
-    taken = graph.take(reshape(x, (None, width)).node, places[0].ravel().tolist())
+    taken = graph.take(rows, places[0].ravel().tolist())
     return reshape(Tensor(taken, (None, places[0].size)), (None, *places.shape[1:]))
 
 
@@ -167,7 +231,7 @@ def aligned(x: Tensor, dims: Dims) -> graph.Node:
 
 def as_dims(sizes: int | Sequence[Any]) -> Dims:
     """Read a shape, in which a tensor stands for the size of the batch."""
-    sizes = [sizes] if isinstance(sizes, int) else sizes
+    sizes = [sizes] if isinstance(sizes, int | np.integer) else sizes
     return tuple(None if size is None or isinstance(size, Tensor) else int(size) for size in sizes)
 
 
