@@ -3,6 +3,12 @@
 The public names are listed in `__init__.pyi`. Each is imported when it is first used.
 """
 
+import sys
+
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from denselet.scripts.imports import AliasFinder, other_names
+
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = other_names(__name__, _load)
+sys.meta_path.append(AliasFinder)

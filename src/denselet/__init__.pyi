@@ -12,6 +12,7 @@ from . import (
     random as random,
     regularizers as regularizers,
     utils as utils,
+    wrappers as wrappers,
 )
 from ._version import __version__ as __version__
 from .layers import Input as Input, Layer as Layer

@@ -11,13 +11,19 @@ _seeded_by_user = False
 
 def set_random_seed(seed: int) -> None:
     """Make a script repeatable: seed Denselet, Python's `random` and NumPy's global state."""
+    seed_denselet(seed)
+    random.seed(int(seed))
+    np.random.seed(seed)
+
+
+def seed_denselet(seed: int) -> None:
+    """Seed Denselet alone, so that the data which a script draws from NumPy stays as it was."""
     global _seeded_by_user
     if not isinstance(seed, int | np.integer):
         raise ValueError(f"Expected the seed as an integer, but got {seed!r}.")
     if not 0 <= seed < 2**32:
         raise ValueError(f"Expected a seed from 0 to 2**32 - 1, but got {seed}.")
-    for seed_with in (random.seed, np.random.seed, _seeds.seed):
-        seed_with(int(seed))
+    _seeds.seed(int(seed))
     _seeded_by_user = True
 
 

@@ -1,0 +1,34 @@
+"""The `denselet` command: arguments and exit codes, a file for each subcommand.
+
+A subcommand imports what does its work only when it runs, so that `--help` is quick.
+"""
+
+from typing import Annotated
+
+import typer
+
+from denselet._version import __version__
+from denselet.cli import run
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(context_settings={"allow_interspersed_args": False})(run.run)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"denselet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Feed-forward neural networks for tables."""

@@ -1,0 +1,1 @@
+"""What lets a script written for Keras or TensorFlow run unchanged."""

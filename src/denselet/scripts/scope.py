@@ -1,0 +1,57 @@
+"""The parts of Keras that Denselet leaves out. A script may import them, but not use them."""
+
+import re
+from typing import Any, NoReturn
+
+_DENSE_ONLY = "it trains dense networks, without {}"
+OWN_LOOP = "it computes gradients only inside `fit` and `train_on_batch`"
+OWN_DATA = "pass `fit` arrays, data frames, a generator or a `PyDataset`"
+
+_REASONS = {
+    r"layers\.(\w*Conv\w*|\w*Pool\w*|(\w*Padding|Cropping|UpSampling|Spatial\w+|Locally\w+)\dD)": (
+        _DENSE_ONLY.format("convolutions or pooling")
+    ),
+    r"layers\.(\w*(LSTM|GRU|RNN)\w*|Bidirectional|TimeDistributed|Masking|RepeatVector|Permute)": (
+        _DENSE_ONLY.format("recurrent or sequence layers")
+    ),
+    r"layers\.\w*Attention": _DENSE_ONLY.format("attention"),
+    r"layers\.(Random[A-Z]\w+|Resizing|CenterCrop)|applications": _DENSE_ONLY.format(
+        "image models"
+    ),
+    r"layers\.(TextVectorization|\w+Lookup|CategoryEncoding|Hashing|Discretization|DenseFeatures)"
+    r"|preprocessing|utils\.(\w+_from_\w+|\w*img\w*|pad_sequences|FeatureSpace)": (
+        "prepare the data as numbers first, with pandas or scikit-learn"
+    ),
+    r"datasets|utils\.get_file": "it downloads nothing, so load the data from a file",
+    r"callbacks\.TensorBoard": "record the training with `CSVLogger`",
+    r"distribution|mixed_precision|utils\.multi_gpu_model": "it computes in float32 on the CPU",
+    r"utils\.(plot_model|model_to_dot)": "`model.summary()` lists the layers",
+}
+
+
+class OutOfScopeError(NotImplementedError):
+    """A script used a part of Keras or TensorFlow that Denselet leaves out."""
+
+
+class LeftOut(type):
+    """Stands for a class, function or module, and for all within it, until something is called."""
+
+    reason: str
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> NoReturn:
+        raise OutOfScopeError(f"Denselet has no `{cls.__name__}`: {cls.reason}.")
+
+    def __getattr__(cls, name: str) -> "LeftOut":
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return left_out(f"{cls.__name__}.{name}", cls.reason)
+
+
+def left_out(name: str, reason: str) -> LeftOut:
+    return LeftOut(name, (), {"reason": reason})
+
+
+def find_left_out(path: str) -> LeftOut | None:
+    """Return the stand-in for a path such as `layers.Conv2D`, if it is one of those left out."""
+    reasons = (reason for names, reason in _REASONS.items() if re.fullmatch(names, path))
+    return next((left_out(path, reason) for reason in reasons), None)
