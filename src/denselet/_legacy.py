@@ -21,7 +21,7 @@ MOVED = {
             layers.convolutional layers.core layers.embeddings layers.experimental layers.merge
             layers.noise layers.normalization layers.pooling layers.preprocessing layers.recurrent
             layers.wrappers layers.batch_normalization""",
-        "models": "sequential",
+        "models": "sequential training",
         "optimizers": """optimizer_v2 optimizers.experimental optimizers.legacy optimizers.adam_v2
             optimizers.gradient_descent_v2 optimizers.rmsprop_v2""",
         "optimizers.Adam": "optimizers.adam",

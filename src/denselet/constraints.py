@@ -7,6 +7,7 @@ from denselet import ops
 from denselet._catalog import Catalog, Configurable
 from denselet.core.tensor import EPSILON, Operand, Tensor
 from denselet.ops.shapes import Axes
+from denselet.scripts.imports import other_names
 
 catalog = Catalog("constraint")
 
@@ -70,3 +71,6 @@ class MinMaxNorm(UnitNorm):
 
 
 max_norm, min_max_norm, non_neg, unit_norm = MaxNorm, MinMaxNorm, NonNeg, UnitNorm
+
+
+__getattr__ = other_names(__name__)

@@ -37,6 +37,7 @@ from denselet.layers.regularization import (
     GaussianNoise,
 )
 from denselet.layers.reshaping import Flatten, GlobalAveragePooling1D, Reshape
+from denselet.scripts.imports import other_names
 
 __all__ = [
     "ELU",
@@ -82,3 +83,5 @@ __all__ = [
     "multiply",
     "subtract",
 ]
+
+__getattr__ = other_names(__name__)

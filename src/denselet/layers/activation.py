@@ -31,10 +31,8 @@ class ReLU(Layer):
 
 @catalog.register()
 class LeakyReLU(Layer):
-    """`alpha` is the older name of `negative_slope`."""
-
     def __init__(self, negative_slope: float = 0.3, **kwargs: Any) -> None:
-        self.negative_slope = _not_negative("negative_slope", kwargs.pop("alpha", negative_slope))
+        self.negative_slope = _not_negative("negative_slope", negative_slope)
         super().__init__(**kwargs)
 
     def call(self, inputs: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from denselet.core import trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.core.variable import Variable
 from denselet.layers.layer import Layer, catalog, positive_integer
+from denselet.scripts.imports import other_names
 
 
 @catalog.register()
@@ -137,3 +138,6 @@ class Lambda(Layer):
     def call(self, inputs: Any, training: bool = False) -> Any:
         asks = "training" in inspect.signature(self.function).parameters
         return self.function(inputs, **self.arguments | ({"training": training} if asks else {}))
+
+
+__getattr__ = other_names(__name__)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from denselet import constraints, initializers, ops, regularizers
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
+from denselet._legacy import respelled
 from denselet.core import nest, trace
 from denselet.core.symbolic import Call
 from denselet.core.tensor import Dims, Tensor, known_size, require_float32
@@ -61,6 +62,8 @@ class Layer(Configurable):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
+        if cls.__module__.startswith("denselet.") and "__init__" in vars(cls):
+            cls.__init__ = respelled(cls.__init__)  # type: ignore[method-assign]
         if "build" in vars(cls):
             cls.build = _marking_built(cls.build)  # type: ignore[method-assign]
 

@@ -12,6 +12,7 @@ from denselet.core.tensor import EPSILON, Dims, Operand, Tensor
 from denselet.core.variable import Variable
 from denselet.data.rows import checked
 from denselet.layers.layer import Layer, catalog
+from denselet.scripts.imports import other_names
 
 
 class _AlongAxes(Layer):
@@ -252,3 +253,6 @@ class UnitNormalization(Layer):
 
     def call(self, inputs: Tensor) -> Tensor:
         return ops.normalize(inputs, self.axis, epsilon=1e-12)
+
+
+__getattr__ = other_names(__name__)

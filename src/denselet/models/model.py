@@ -3,6 +3,7 @@
 from typing import Any
 
 from denselet._catalog import unique_name
+from denselet._legacy import Keras2Methods
 from denselet.core import nest
 from denselet.core.symbolic import KerasTensor
 from denselet.data.rows import as_inputs, checked, one_each, shaped
@@ -12,7 +13,7 @@ from denselet.models.wiring import Wiring
 from denselet.training.trainer import Trainer
 
 
-class Model(Trainer):
+class Model(Trainer, Keras2Methods):
     """`Model(inputs, outputs)` joins layers called on `Input`. Or subclass it, and write `call`."""
 
     def __init__(

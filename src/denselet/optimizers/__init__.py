@@ -5,6 +5,7 @@ from typing import Any
 from denselet.optimizers import schedules
 from denselet.optimizers.optimizer import Optimizer, catalog
 from denselet.optimizers.rules import SGD, Adadelta, Adagrad, Adam, Adamax, AdamW, Nadam, RMSprop
+from denselet.scripts.imports import other_names
 
 __all__ = [
     "SGD",
@@ -25,3 +26,6 @@ def get(identifier: Any) -> Optimizer:
     name = identifier.lower() if isinstance(identifier, str) else identifier
     optimizer: Optimizer = catalog.get(name, accepted=Optimizer)
     return optimizer
+
+
+__getattr__ = other_names(__name__)

@@ -26,6 +26,9 @@ def other_names(module: str, own: Callable[[str], Any] | None = None) -> Callabl
                 return found
             if own:
                 raise
+        package, _, child = module.rpartition(".")
+        if not name.startswith("_") and (today := _moved(package, child)):
+            return getattr(today, name)  # Keras 2's module of this name held more than ours.
         raise AttributeError(f"Denselet has no `{_path(module, name)}`.")
 
     return attribute

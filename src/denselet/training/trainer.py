@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from denselet import optimizers
+from denselet._legacy import respelled
 from denselet.callbacks import CallbackList, History
 from denselet.data.rows import Rows
 from denselet.data.streams import Stream, is_stream, unpack
@@ -74,6 +75,7 @@ class Trainer(Layer):
     def reset_metrics(self) -> None:
         self._require_compiled("reset_metrics").reset()
 
+    @respelled
     def fit(
         self,
         x: Any = None,
@@ -142,6 +144,7 @@ class Trainer(Layer):
             events.on_train_end(logs)
         return events.history
 
+    @respelled
     def evaluate(
         self,
         x: Any = None,
@@ -162,6 +165,7 @@ class Trainer(Layer):
         ):
             return _scores(self._evaluation(batches, steps, events)(), return_dict)
 
+    @respelled
     def predict(
         self,
         x: Any,
