@@ -64,10 +64,12 @@ class Alias(ModuleType):
             return dir(self)
         if name == "__version__" and target is sys.modules["denselet"]:
             return KERAS_VERSION
-        if isinstance(target, ModuleType) and not name.startswith("_"):
+        if name.startswith("_") and name != "__version__":
+            raise AttributeError(name)  # With the target's `__path__`, its files would load twice.
+        if isinstance(target, ModuleType):
             own = other_names(target.__name__, lambda name: getattr(target, name))
             return _moved(target.__name__, name) or own(name)
-        if name != "__file__" and hasattr(target, name):
+        if hasattr(target, name):
             return getattr(target, name)
         raise AttributeError(f"Denselet has no `{self.__name__}.{name}`.")
 

@@ -48,7 +48,7 @@ class Wrapper(Estimator):
 
     def set_params(self, **params: Any) -> Self:
         self._names = list(dict.fromkeys([*self._names, *params]))
-        vars(self).update(params)
+        self.__dict__.update(params)
         return self
 
     def partial_fit(self, X: Any, y: Any, **kwargs: Any) -> Self:
