@@ -1,9 +1,24 @@
 """Callbacks: objects that watch and steer `fit`, `evaluate` and `predict`."""
 
-from denselet.callbacks.callback import Callback
+from denselet.callbacks.callback import Callback, LambdaCallback
 from denselet.callbacks.callback_list import CallbackList
-from denselet.callbacks.early_stopping import EarlyStopping
+from denselet.callbacks.checkpoint import ModelCheckpoint
+from denselet.callbacks.csv_logger import CSVLogger
+from denselet.callbacks.early_stopping import EarlyStopping, TerminateOnNaN
 from denselet.callbacks.history import History
+from denselet.callbacks.learning_rate import LearningRateScheduler, ReduceLROnPlateau
 from denselet.callbacks.progbar_logger import ProgbarLogger
 
-__all__ = ["Callback", "CallbackList", "EarlyStopping", "History", "ProgbarLogger"]
+__all__ = [
+    "CSVLogger",
+    "Callback",
+    "CallbackList",
+    "EarlyStopping",
+    "History",
+    "LambdaCallback",
+    "LearningRateScheduler",
+    "ModelCheckpoint",
+    "ProgbarLogger",
+    "ReduceLROnPlateau",
+    "TerminateOnNaN",
+]

@@ -1,8 +1,10 @@
 """The base class of every callback."""
 
+from collections.abc import Callable
 from typing import Any
 
 Logs = dict[str, Any]
+Hook = Callable[..., object]
 
 
 class Callback:
@@ -74,3 +76,31 @@ class Callback:
 
     def on_predict_batch_end(self, batch: int, logs: Logs | None = None) -> None:
         """Called after each batch of `predict`."""
+
+
+class Reporter(Callback):
+    """A built-in callback that, if `verbose`, says what it does between epochs."""
+
+    verbose = 0
+
+    def say(self, line: str) -> None:
+        if self.verbose:
+            print(line)
+
+
+HOOKS = {name for name in vars(Callback) if name.startswith("on_")}
+
+
+class LambdaCallback(Callback):
+    """A callback made of functions, each passed under the name of its hook."""
+
+    def __init__(
+        self,
+        on_epoch_begin: Hook | None = None,
+        on_epoch_end: Hook | None = None,
+        **hooks: Hook | None,
+    ) -> None:
+        hooks |= {"on_epoch_begin": on_epoch_begin, "on_epoch_end": on_epoch_end}
+        if unknown := sorted(hooks.keys() - HOOKS):
+            raise TypeError(f"Expected hooks among {sorted(HOOKS)}, but got {unknown}.")
+        vars(self).update({name: hook for name, hook in hooks.items() if hook})

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, Self, TypeVar
 
-from denselet.callbacks.callback import Callback, Logs
+from denselet.callbacks.callback import HOOKS, Callback, Logs, Reporter
 from denselet.callbacks.history import History
 from denselet.callbacks.progbar_logger import ProgbarLogger
 
 Added = TypeVar("Added", bound=Callback)
 
-_HOOKS = {name for name in vars(Callback) if name.startswith("on_")}
 _OLDER_NAMES = {"on_train_batch_begin": "on_batch_begin", "on_train_batch_end": "on_batch_end"}
 
 
@@ -41,7 +40,7 @@ class CallbackList:
         for callback in self.callbacks:
             callback.set_model(model)
             callback.set_params({"verbose": verbose, "epochs": epochs, "steps": steps})
-        self._hooks: dict[str, list[Callable[..., None]]] = {name: [] for name in _HOOKS}
+        self._hooks: dict[str, list[Callable[..., None]]] = {name: [] for name in HOOKS}
         for callback in self.callbacks:
             for name in _listens_for(callback):
                 self._hooks[name].append(getattr(callback, name))
@@ -143,12 +142,13 @@ def _flatten(callbacks: Any) -> Iterator[Callback]:
 def _listens_for(callback: Callback) -> set[str]:
     """Name the hooks that `callback` overrides, in its class or by an attribute of its own."""
     owners = [callback, *(base for base in type(callback).__mro__ if base is not Callback)]
-    names = {name for owner in owners for name in _HOOKS.intersection(vars(owner))}
+    names = {name for owner in owners for name in HOOKS.intersection(vars(owner))}
     return names | {name for name, older in _OLDER_NAMES.items() if older in names}
 
 
 def _may_print_during_run(callback: Callback) -> bool:
-    """Whether `callback` runs code of the user's between the display's lines."""
+    """Whether `callback` prints, or runs code of the user's, between the display's lines."""
     hooks = _listens_for(callback) - {"on_train_begin", "on_train_end"}
     modules = (getattr(getattr(callback, name), "__module__", None) or "" for name in hooks)
-    return not all(module.startswith("denselet.") for module in modules)
+    reports = isinstance(callback, Reporter) and bool(callback.verbose)
+    return reports or not all(module.startswith("denselet.") for module in modules)

@@ -1,8 +1,10 @@
 """Stop training once it no longer helps."""
 
+import math
+
 import numpy as np
 
-from denselet.callbacks.callback import Logs
+from denselet.callbacks.callback import Callback, Logs
 from denselet.callbacks.monitor import MonitorCallback
 
 
@@ -73,3 +75,11 @@ class EarlyStopping(MonitorCallback):
             if self.verbose:
                 print(f"Restoring the weights of the best epoch: {self.best_epoch + 1}.")
             self.model.set_weights(self.best_weights)
+
+
+class TerminateOnNaN(Callback):
+    """End `fit` when the loss is not finite. `fit` does so anyway, so no batch is watched."""
+
+    def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
+        if logs and not math.isfinite(logs["loss"]):
+            self.model.stop_training = True

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from denselet import _legacy
 from denselet.callbacks.callback import Callback, Logs
 
 
@@ -9,7 +10,7 @@ class History(Callback):
     """`history` lists the values of the loss and of each metric; `epoch` lists the epochs."""
 
     def __init__(self) -> None:
-        self.history: dict[str, list[Any]] = {}
+        self.history: dict[str, list[Any]] = _legacy.Logs()
         self.epoch: list[int] = []
 
     def on_train_begin(self, logs: Logs | None = None) -> None:
@@ -19,7 +20,4 @@ class History(Callback):
     def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
         self.epoch.append(epoch)
         for name, value in (logs or {}).items():
-            try:
-                self.history[name].append(value)
-            except KeyError:
-                self.history[name] = [value]
+            self.history.setdefault(name, []).append(value)

@@ -1,8 +1,11 @@
 """What callbacks share when they follow one metric and ask whether it has improved."""
 
+import math
+import re
 import warnings
 from functools import cached_property
 
+from denselet import _legacy
 from denselet.callbacks.callback import Callback, Logs
 
 
@@ -35,10 +38,10 @@ class MonitorCallback(Callback):
         return value
 
     def _is_improvement(self, value: float, reference: float | None) -> bool:
-        """Whether `value` beats `reference` by more than `min_delta`. Anything beats None."""
+        """Whether `value` beats `reference` by more than `min_delta`. Any number beats None."""
         higher_is_better = self._higher_is_better  # Raises in the first epoch, not the second.
         if reference is None:
-            return True
+            return not math.isnan(value)
         return (value - reference if higher_is_better else reference - value) > self.min_delta
 
     @cached_property
@@ -46,11 +49,17 @@ class MonitorCallback(Callback):
         if self.mode != "auto":
             return self.mode == "max"
         name = self.monitor.removeprefix("val_")
-        for metric in self.model.metrics:
-            if metric.name == name and metric.direction:
-                return bool(metric.direction == "up")
+        directions = _legacy.Logs({m.name: m.direction for m in self.model.metrics})
+        # A key may add an output's name before the metric's, and a number after it.
+        for key in (name, re.sub(r"_\d+$", "", name)):
+            words = key.split("_")
+            for start in range(len(words)):
+                if direction := directions.get("_".join(words[start:])):
+                    return bool(direction == "up")
         if name == "loss" or name.endswith("_loss"):
             return False
+        if name.endswith(("acc", "accuracy")):
+            return True
         raise ValueError(
             f"{type(self).__name__} cannot tell whether {self.monitor!r} should rise or fall. "
             "Pass mode='max' or mode='min'."

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from denselet.losses import crossentropy, regression  # noqa: F401  They fill the catalog.
-from denselet.losses.loss import Loss, catalog
+from denselet.losses import crossentropy, hinges, regression  # noqa: F401  They fill the catalog.
+from denselet.losses.loss import Loss, Reduction, catalog
 
-__all__ = ["Loss", "catalog", "get"]
+__all__ = ["Loss", "Reduction", "catalog", "get"]
 
 
 def get(identifier: Any) -> Any:

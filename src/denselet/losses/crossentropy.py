@@ -7,9 +7,7 @@ came from, which gives an exact loss. Other probabilities are clipped away from 
 from denselet import activations, ops
 from denselet.core import trace
 from denselet.core.tensor import Operand, Tensor, as_tensor
-from denselet.losses.loss import FormulaLoss, catalog, same_rank
-
-EPSILON = 1e-7
+from denselet.losses.loss import EPSILON, FormulaLoss, catalog, same_rank
 
 
 def _logits(y_pred: Tensor, from_logits: bool) -> Tensor | None:
@@ -18,6 +16,12 @@ def _logits(y_pred: Tensor, from_logits: bool) -> Tensor | None:
 
 def _clip(probabilities: Tensor) -> Tensor:
     return ops.clip(probabilities, EPSILON, 1 - EPSILON)
+
+
+def _smooth(y_true: Tensor, share: float, classes: int) -> Tensor:
+    if not 0 <= share <= 1:
+        raise ValueError(f"Expected `label_smoothing` from 0 to 1, but got {share}.")
+    return y_true * (1 - share) + share / classes
 
 
 def _require_same_shape(y_true: Tensor, y_pred: Tensor, advice: str) -> None:
@@ -34,7 +38,7 @@ def binary_terms(y_true: Tensor, y_pred: Tensor, from_logits: bool) -> Tensor:
     if (z := _logits(y_pred, from_logits)) is not None:
         return _binary_on_logits(y_true, z)
     p = _clip(y_pred)
-    return -(y_true * ops.log(p + EPSILON) + (1 - y_true) * ops.log(1 - p + EPSILON))
+    return -(y_true * ops.log(p) + (1 - y_true) * ops.log(1 - p))
 
 
 def _binary_on_logits(y: Tensor, z: Tensor) -> Tensor:
@@ -51,7 +55,7 @@ def binary_crossentropy(
     axis: int = -1,
 ) -> Tensor:
     y_true, y_pred = same_rank(y_true, y_pred)
-    y_true = y_true * (1 - label_smoothing) + label_smoothing / 2
+    y_true = _smooth(y_true, label_smoothing, 2)
     return ops.mean(binary_terms(y_true, y_pred, from_logits), axis)
 
 
@@ -63,14 +67,23 @@ def categorical_crossentropy(
     label_smoothing: float = 0.0,
     axis: int = -1,
 ) -> Tensor:
+    y_true, y_pred = _distributions(y_true, y_pred, label_smoothing, axis)
+    if (z := _logits(y_pred, from_logits)) is not None:
+        return _categorical_on_logits(y_true, z, axis)
+    return -ops.sum(y_true * ops.log(_shares(y_pred, axis)), axis)
+
+
+def _distributions(
+    y_true: Operand, y_pred: Operand, label_smoothing: float, axis: int
+) -> tuple[Tensor, Tensor]:
     y_true, y_pred = same_rank(y_true, y_pred)
     advice = "For whole-number labels, use 'sparse_categorical_crossentropy'."
     _require_same_shape(y_true, y_pred, advice)
-    y_true = y_true * (1 - label_smoothing) + label_smoothing / ops.shape(y_true)[axis]
-    if (z := _logits(y_pred, from_logits)) is not None:
-        return _categorical_on_logits(y_true, z, axis)
-    p = _clip(y_pred / ops.sum(y_pred, axis, keepdims=True))
-    return -ops.sum(y_true * ops.log(p), axis)
+    return _smooth(y_true, label_smoothing, ops.shape(y_true)[axis]), y_pred
+
+
+def _shares(y_pred: Tensor, axis: int) -> Tensor:
+    return _clip(y_pred / ops.sum(y_pred, axis, keepdims=True))
 
 
 def _categorical_on_logits(y: Tensor, z: Tensor, axis: int) -> Tensor:
@@ -81,16 +94,31 @@ def _categorical_on_logits(y: Tensor, z: Tensor, axis: int) -> Tensor:
 
 @catalog.register()
 def sparse_categorical_crossentropy(
-    y_true: Operand, y_pred: Operand, from_logits: bool = False
+    y_true: Operand,
+    y_pred: Operand,
+    from_logits: bool = False,
+    ignore_class: int | None = None,
+    axis: int = -1,
+    label_smoothing: float = 0.0,
 ) -> Tensor:
     y_pred = as_tensor(y_pred)
-    labels = sparse_labels(y_true, y_pred)
-    classes = ops.shape(y_pred)[-1]
+    if axis not in (-1, y_pred.ndim - 1):
+        raise ValueError(f"Expected the classes on the last axis, but got axis={axis}.")
+    labels, classes = sparse_labels(y_true, y_pred), ops.shape(y_pred)[-1]
+    counted = counted_labels(labels, y_pred, ignore_class)
+    labels = labels if counted is None else labels * counted
     advice = "Number the classes from 0, and give the last layer one unit for each."
     trace.current().checks.append(trace.IndexCheck(labels, classes, "labels", advice))
     z = _logits(y_pred, from_logits)
     z = ops.log(_clip(y_pred)) if z is None else z
-    return _categorical_on_logits(ops.one_hot(labels, classes), z, axis=-1)
+    y_true = _smooth(ops.one_hot(labels, classes), label_smoothing, classes)
+    return _categorical_on_logits(y_true, z, axis=-1) * (1 if counted is None else counted)
+
+
+def counted_labels(y_true: Operand, y_pred: Operand, ignore_class: int | None) -> Tensor | None:
+    if ignore_class is None:
+        return None
+    return sparse_labels(y_true, as_tensor(y_pred)) != ignore_class
 
 
 def sparse_labels(y_true: Operand, y_pred: Tensor) -> Tensor:
@@ -102,6 +130,45 @@ def sparse_labels(y_true: Operand, y_pred: Tensor) -> Tensor:
             f"targets have shape {labels.shape}. For one-hot rows, use 'categorical_crossentropy'."
         )
     return ops.reshape(labels, y_pred.shape[:-1])
+
+
+@catalog.register()
+def binary_focal_crossentropy(
+    y_true: Operand,
+    y_pred: Operand,
+    apply_class_balancing: bool = False,
+    alpha: float = 0.25,
+    gamma: float = 2.0,
+    from_logits: bool = False,
+    label_smoothing: float = 0.0,
+    axis: int = -1,
+) -> Tensor:
+    y, y_pred = same_rank(y_true, y_pred)
+    y, p = _smooth(y, label_smoothing, 2), activations.sigmoid(y_pred) if from_logits else y_pred
+    terms = binary_terms(y, y_pred, from_logits) * (y * (1 - p) + (1 - y) * p) ** gamma
+    balance = y * alpha + (1 - y) * (1 - alpha) if apply_class_balancing else 1
+    return ops.mean(terms * balance, axis)
+
+
+@catalog.register()
+def categorical_focal_crossentropy(
+    y_true: Operand,
+    y_pred: Operand,
+    alpha: Operand = 0.25,
+    gamma: float = 2.0,
+    from_logits: bool = False,
+    label_smoothing: float = 0.0,
+    axis: int = -1,
+) -> Tensor:
+    y_true, y_pred = _distributions(y_true, y_pred, label_smoothing, axis)
+    p = _shares(activations.softmax(y_pred, axis) if from_logits else y_pred, axis)
+    return -ops.sum(y_true * ops.log(p) * (1 - p) ** gamma * alpha, axis)
+
+
+@catalog.register("kld", "KLD", "kullback_leibler_divergence")
+def kl_divergence(y_true: Operand, y_pred: Operand) -> Tensor:
+    y_true, y_pred = (ops.clip(y, EPSILON, 1) for y in same_rank(y_true, y_pred))
+    return ops.sum(y_true * ops.log(y_true / y_pred), axis=-1)
 
 
 @catalog.register()
@@ -117,3 +184,22 @@ class CategoricalCrossentropy(FormulaLoss):
 @catalog.register()
 class SparseCategoricalCrossentropy(FormulaLoss):
     formula = sparse_categorical_crossentropy
+    positional = ("from_logits", "ignore_class", "reduction", "axis", "label_smoothing", "name")
+
+    def mask(self, y_true: Tensor, y_pred: Tensor) -> Tensor | None:
+        return counted_labels(y_true, y_pred, self.options["ignore_class"])
+
+
+@catalog.register()
+class BinaryFocalCrossentropy(FormulaLoss):
+    formula = binary_focal_crossentropy
+
+
+@catalog.register()
+class CategoricalFocalCrossentropy(FormulaLoss):
+    formula = categorical_focal_crossentropy
+
+
+@catalog.register()
+class KLDivergence(FormulaLoss):
+    formula = kl_divergence

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Any, ClassVar
 
 from denselet import ops
@@ -11,7 +12,14 @@ from denselet.core.tensor import Operand, Tensor, as_tensor
 catalog = Catalog("loss")
 Formula = Callable[..., Tensor]
 
+EPSILON = 1e-7
 REDUCTIONS = ("sum_over_batch_size", "mean", "mean_with_sample_weight", "sum", "none", None)
+
+
+class Reduction(StrEnum):
+    AUTO = SUM_OVER_BATCH_SIZE = "sum_over_batch_size"
+    SUM = "sum"
+    NONE = "none"
 
 
 class Loss(Configurable):
@@ -23,6 +31,7 @@ class Loss(Configurable):
         reduction: str | None = "sum_over_batch_size",
         dtype: object = None,
     ) -> None:
+        reduction = "sum_over_batch_size" if reduction == "auto" else reduction
         if reduction not in REDUCTIONS:
             raise ValueError(f"Expected a `reduction` among {REDUCTIONS}, but got {reduction!r}.")
         self.name = name or snake_case(type(self).__name__)
@@ -31,11 +40,17 @@ class Loss(Configurable):
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         raise NotImplementedError(f"{type(self).__name__} needs a `call(y_true, y_pred)` method.")
 
+    def mask(self, y_true: Tensor, y_pred: Tensor) -> Tensor | None:
+        """Which of `call`'s values count, if not all do."""
+        return None
+
     def __call__(
         self, y_true: Operand, y_pred: Operand, sample_weight: Operand | None = None
     ) -> Tensor:
-        values = as_tensor(self.call(as_tensor(y_true), as_tensor(y_pred)))
-        weights = weights_for(values, sample_weight)
+        y_true, y_pred = same_rank(y_true, y_pred)
+        values = as_tensor(self.call(y_true, y_pred))
+        weights, mask = weights_for(values, sample_weight), self.mask(y_true, y_pred)
+        weights = weights if mask is None else weights * mask
         values = values * weights
         if self.reduction in ("none", None):
             return values
@@ -43,24 +58,26 @@ class Loss(Configurable):
             return ops.sum(values)
         if self.reduction == "mean_with_sample_weight" and sample_weight is not None:
             return ops.divide_no_nan(ops.sum(values), ops.sum(weights))
-        return ops.mean(values)
+        return (
+            ops.mean(values) if mask is None else ops.divide_no_nan(ops.sum(values), ops.sum(mask))
+        )
 
 
 class FormulaLoss(Loss):
     """A loss function as a class, whose constructor takes the function's options."""
 
     formula: ClassVar[Formula]
+    positional: ClassVar[tuple[str, ...]] = ()  # By default: the options, then `Loss`'s arguments.
+    default_name: ClassVar[str | None] = None
 
-    def __init__(
-        self,
-        *args: Any,
-        reduction: str | None = "sum_over_batch_size",
-        name: str | None = None,
-        dtype: object = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(name, reduction)
-        self.options = options_for(type(self).formula, args, kwargs)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        formula = type(self).formula
+        order = self.positional or (*options_for(formula, (), {}), "reduction", "name", "dtype")
+        given = dict(**dict(zip(order[: len(args)], args, strict=True)), **kwargs)
+        given.pop("dtype", None)
+        name = given.pop("name", None) or self.default_name
+        super().__init__(name, given.pop("reduction", "sum_over_batch_size"))
+        self.options = options_for(formula, (), given)
         vars(self).update(self.options)
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
@@ -78,11 +95,12 @@ class FunctionLoss(Loss):
         self.fn = fn
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        return self.fn(*same_rank(y_true, y_pred))
+        return self.fn(y_true, y_pred)
 
 
 def name_of(function: Formula) -> str:
-    return getattr(function, "__name__", snake_case(type(function).__name__))
+    name = getattr(function, "__name__", None) or getattr(function, "name", None)
+    return name or snake_case(type(function).__name__)
 
 
 def options_for(formula: Formula, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:

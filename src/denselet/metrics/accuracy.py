@@ -1,5 +1,7 @@
 """How often the predicted class is the right one."""
 
+from typing import Any
+
 from denselet import ops
 from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.losses.crossentropy import sparse_labels
@@ -28,6 +30,20 @@ def sparse_categorical_accuracy(y_true: Operand, y_pred: Operand) -> Tensor:
 
 
 @catalog.register()
+def top_k_categorical_accuracy(y_true: Operand, y_pred: Operand, k: int = 5) -> Tensor:
+    return sparse_top_k_categorical_accuracy(ops.argmax(y_true, axis=-1), y_pred, k)
+
+
+@catalog.register()
+def sparse_top_k_categorical_accuracy(y_true: Operand, y_pred: Operand, k: int = 5) -> Tensor:
+    """Whether fewer than `k` classes score higher than the right one."""
+    y_pred = as_tensor(y_pred)
+    right = ops.one_hot(sparse_labels(y_true, y_pred), ops.shape(y_pred)[-1])
+    score = ops.sum(y_pred * right, axis=-1, keepdims=True)
+    return ops.sum(1 - (y_pred <= score), axis=-1) < k * ops.sum(right, axis=-1)
+
+
+@catalog.register()
 class Accuracy(FormulaMetric):
     """Exact equality. The string 'accuracy' is not this, but one of the three below."""
 
@@ -36,17 +52,32 @@ class Accuracy(FormulaMetric):
 
 @catalog.register()
 class BinaryAccuracy(FormulaMetric):
-    formula, direction = binary_accuracy, "up"
+    formula = binary_accuracy
 
 
 @catalog.register()
 class CategoricalAccuracy(FormulaMetric):
-    formula, direction = categorical_accuracy, "up"
+    formula = categorical_accuracy
 
 
 @catalog.register()
 class SparseCategoricalAccuracy(FormulaMetric):
-    formula, direction = sparse_categorical_accuracy, "up"
+    formula = sparse_categorical_accuracy
+
+
+class _TopK(FormulaMetric):
+    def __init__(self, k: int = 5, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, k=k, **kwargs)
+
+
+@catalog.register()
+class TopKCategoricalAccuracy(_TopK):
+    formula = top_k_categorical_accuracy
+
+
+@catalog.register()
+class SparseTopKCategoricalAccuracy(_TopK):
+    formula = sparse_top_k_categorical_accuracy
 
 
 def accuracy_for(y_true: Tensor, y_pred: Tensor, name: str) -> FormulaMetric:

@@ -190,7 +190,7 @@ class Optimizer(Configurable):
     def _require_untraced(self, change: str) -> None:
         if self._traced:
             raise ValueError(
-                f"{change} cannot be added to an optimizer that has trained. Compile with a new one."
+                f"{change} cannot be added to an optimizer that has trained. Use a new one."
             )
 
 

@@ -1,13 +1,15 @@
 """What `compile` was told to minimise and to report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from denselet import losses, metrics, ops
+from denselet._legacy import Logs
 from denselet.core import nest, trace
 from denselet.core.tensor import Tensor, as_tensor
 from denselet.data.rows import by_name
 from denselet.losses.loss import FunctionLoss, Loss
+from denselet.metrics import find
 from denselet.metrics.accuracy import accuracy_for
 from denselet.metrics.metric import Mean, MeanMetricWrapper, Metric
 
@@ -19,9 +21,9 @@ class Objective:
         self._losses = nest.map_leaves(_as_loss, loss)
         for identifier in nest.flatten([metrics, weighted_metrics]):
             if isinstance(identifier, str) and not _means_accuracy(identifier):
-                _find_metric(identifier)  # A misspelling should fail now, not in `fit`.
+                find(identifier)  # A misspelling should fail now, not in `fit`.
         self.tracker = _loss_tracker("loss")
-        self.metrics: list[Metric] = [self.tracker]
+        self._report({"loss": self.tracker})
         self._output_trackers: dict[str, Mean] = {}
         self._watchers: list[tuple[Metric, int, bool]] | None = None
 
@@ -61,11 +63,25 @@ class Objective:
         return total
 
     def reset(self) -> None:
-        for metric in self.metrics:
-            metric.reset_state()
+        for reset in self._resetters:
+            reset()
 
-    def logs(self) -> dict[str, Any]:
-        return {metric.name: metric.result() for metric in self.metrics}
+    def logs(self) -> Logs:
+        logs = Logs()
+        for name, read in self._readers:
+            if type(value := read()) is dict:
+                logs.update(value)
+            else:
+                logs[name] = value
+        return logs
+
+    def _report(self, by_key: dict[str, Metric]) -> None:
+        """Metrics keep their own names, since the user may compile with them again."""
+        self.metrics = list(by_key.values())
+        self._readers: list[tuple[str, Callable[[], Any]]] = [
+            (key, metric.reader()) for key, metric in by_key.items()
+        ]
+        self._resetters = [metric.resetter() for metric in self.metrics]
 
     def _make_metrics(
         self, names: Sequence[str], targets: Sequence[Tensor | None], outputs: Sequence[Tensor]
@@ -81,14 +97,17 @@ class Objective:
         if len(names) > 1:
             with_loss = (name for name, loss in zip(names, self.losses(names), strict=True) if loss)
             self._output_trackers = {name: _loss_tracker(f"{name}_loss") for name in with_loss}
-        self.metrics += self._output_trackers.values()
+        by_key: dict[str, Metric] = {
+            tracker.name: tracker for tracker in (self.tracker, *self._output_trackers.values())
+        }
         for metric, i, weighted in watchers:
-            stem = f"{names[i]}_{metric.name}" if len(names) > 1 else metric.name
-            taken = {other.name for other in self.metrics}
-            first = [stem, f"weighted_{stem}"] if weighted else [stem]
-            choices = [*first, *(f"{stem}_{n + 1}" for n in range(len(taken)))]
-            metric.name = next(name for name in choices if name not in taken)
-            self.metrics.append(metric)
+            prefix = f"{names[i]}_" if len(names) > 1 else ""
+            stem = prefix + metric.name
+            if weighted and stem in by_key:
+                stem = f"{prefix}weighted_{metric.name}"
+            choices = [stem, *(f"{stem}_{n + 1}" for n in range(len(by_key)))]
+            by_key[next(key for key in choices if key not in by_key)] = metric
+        self._report(by_key)
         return watchers
 
 
@@ -105,9 +124,16 @@ def _for_each(setting: Any, names: Sequence[str], role: str) -> list[Any]:
 
 
 def _metrics_for_each(requested: Any, names: Sequence[str]) -> list[Any]:
-    if len(names) == 1 and not isinstance(requested, Mapping):
-        return [requested]
+    """As in Keras 2, a flat list that is not one for each output serves them all."""
+    is_list = isinstance(requested, list | tuple)
+    flat = not is_list or (len(requested) != len(names) and nest.flatten(requested) == [*requested])
+    if not isinstance(requested, Mapping) and (flat or len(names) == 1):
+        return [requested, *(nest.map_leaves(_afresh, requested) for _ in names[1:])]
     return _for_each(requested, names, "`metrics`")
+
+
+def _afresh(metric: Any) -> Any:
+    return metric.from_config(metric.get_config()) if isinstance(metric, Metric) else metric
 
 
 def _as_loss(identifier: Any) -> Loss | None:
@@ -121,17 +147,12 @@ def _means_accuracy(name: str) -> bool:
     return name.lower() in ("accuracy", "acc")
 
 
-def _find_metric(name: str) -> Any:
-    only_a_loss = name in losses.catalog.parts and name not in metrics.catalog.parts
-    return (losses if only_a_loss else metrics).catalog.find(name)
-
-
 def _as_metric(identifier: Any, target: Tensor, output: Tensor) -> Metric:
     """A metric asked for by a string is reported under that string, exactly as typed."""
     name = identifier if isinstance(identifier, str) else None
     if name and _means_accuracy(name):
         return accuracy_for(target, output, name)
-    found = metrics.get(_find_metric(name) if name else identifier)
+    found = metrics.get(identifier)
     metric = found if isinstance(found, Metric) else MeanMetricWrapper(found)
     metric.name = name or metric.name
     return metric

@@ -1,0 +1,40 @@
+"""Write the history to a file as it is made."""
+
+import csv
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from denselet.callbacks.callback import Callback, Logs
+
+
+class CSVLogger(Callback):
+    """One row an epoch, with "NA" for what the epoch did not measure."""
+
+    def __init__(
+        self, filename: str | os.PathLike[str], separator: str = ",", append: bool = False
+    ) -> None:
+        self.filename, self.sep, self.append = Path(filename), separator, append
+        self.keys: list[str] = []
+
+    def on_train_begin(self, logs: Logs | None = None) -> None:
+        self.keys = []
+        self.filename.open("a" if self.append else "w").close()
+
+    def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
+        logs = logs or {}
+        if not self.keys:
+            self.keys = sorted(logs)
+            if not any(key.startswith("val_") for key in logs):  # A later epoch may validate.
+                self.keys += [f"val_{key}" for key in self.keys]
+        with self.filename.open("a", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file, delimiter=self.sep)
+            if not file.tell():
+                writer.writerow(["epoch", *self.keys])
+            writer.writerow([epoch, *(_cell(logs.get(key, "NA")) for key in self.keys)])
+
+
+def _cell(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
