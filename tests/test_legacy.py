@@ -67,8 +67,9 @@ def test_predict_classes_thresholds_one_output_and_picks_among_several():
 
 
 def test_what_is_left_out_can_be_imported_but_not_used():
-    from denselet.layers import LSTM
     from denselet.preprocessing.image import ImageDataGenerator
+
+    from denselet.layers import LSTM
 
     for part in (LSTM, ImageDataGenerator, keras.datasets.mnist.load_data, keras.layers.Conv1D):
         with pytest.raises(NotImplementedError, match="Denselet has no"):

@@ -8,6 +8,7 @@ from denselet.callbacks.early_stopping import EarlyStopping, TerminateOnNaN
 from denselet.callbacks.history import History
 from denselet.callbacks.learning_rate import LearningRateScheduler, ReduceLROnPlateau
 from denselet.callbacks.progbar_logger import ProgbarLogger
+from denselet.scripts.imports import other_names
 
 __all__ = [
     "CSVLogger",
@@ -22,3 +23,5 @@ __all__ = [
     "ReduceLROnPlateau",
     "TerminateOnNaN",
 ]
+
+__getattr__ = other_names(__name__)

@@ -50,6 +50,9 @@ class Alias(ModuleType):
             return importlib.import_module(f"{self.__name__}.{name}")
         return found
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return importlib.import_module, (self.__name__,)  # A worker imports its own.
+
     def __dir__(self) -> list[str]:
         catalog = vars(self._target).get("catalog")
         names = getattr(self._target, "__all__", None) or dir(self._target)
