@@ -113,7 +113,7 @@ def many_metrics(keras):
         m.AUC(name="each", multi_label=True, label_weights=[1, 2, 3]),
         m.F1Score(),
         m.FBetaScore("weighted", 2.0, 0.3),
-        m.R2Score("variance_weighted_average", 2),
+        m.R2Score("variance_weighted_average"),
         m.RootMeanSquaredError(),
         m.TopKCategoricalAccuracy(2),
         m.Precision(top_k=2, class_id=1, name="p"),

@@ -1,6 +1,6 @@
 """The area under a curve, estimated from the counts at a row of thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from denselet.core.tensor import Operand
 from denselet.metrics.confusion import Counts, cases, share
 from denselet.metrics.metric import Metric, catalog, require_choice
 
-_HEIGHTS = {
+_HEIGHTS: dict[str, Callable[[Counts, Counts], Counts]] = {
     "interpolation": lambda a, b: (a + b) / 2,
     "minoring": np.minimum,
     "majoring": np.maximum,
@@ -73,8 +73,7 @@ class AUC(Metric):
             return share(_precision_integrals(tp, tp + fp), tp[0])
         recall = share(tp, tp[0])
         x, y = (share(fp, fp[0]), recall) if self.curve == "ROC" else (recall, share(tp, tp + fp))
-        heights: Counts = _HEIGHTS[self.summation_method](y[:-1], y[1:])
-        return (x[:-1] - x[1:]) * heights
+        return (x[:-1] - x[1:]) * _HEIGHTS[self.summation_method](y[:-1], y[1:])
 
 
 def _precision_integrals(tp: Counts, flagged: Counts) -> Counts:

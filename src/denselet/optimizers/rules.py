@@ -20,7 +20,8 @@ class SGD(Optimizer):
         nesterov: bool = False,
         **kwargs: Any,
     ) -> None:
-        super().__init__(learning_rate, **{"name": "SGD"} | kwargs)
+        kwargs.setdefault("name", "SGD")
+        super().__init__(learning_rate, **kwargs)
         self.momentum, self.nesterov = float(fraction("momentum", momentum)), nesterov
 
     def slot_groups(self) -> list[dict[str, float]]:

@@ -50,7 +50,7 @@ class Objective:
                 raise ValueError(f"Expected targets, `y`, for the output {names[i]!r}.")
             value = ops.sum(loss(target, outputs[i], weights[i]))
             if tracker := self._output_trackers.get(names[i]):
-                tracker.update_state(value, rows)
+                tracker.update_state(value)  # On TensorFlow, a short batch counts in full here.
             terms.append(value if shares[i] is None else value * shares[i])
         if not terms:
             raise ValueError("There is no loss to compute. Pass `loss` to `compile`.")
@@ -97,9 +97,8 @@ class Objective:
         if len(names) > 1:
             with_loss = (name for name, loss in zip(names, self.losses(names), strict=True) if loss)
             self._output_trackers = {name: _loss_tracker(f"{name}_loss") for name in with_loss}
-        by_key: dict[str, Metric] = {
-            tracker.name: tracker for tracker in (self.tracker, *self._output_trackers.values())
-        }
+        trackers = {each.name: each for each in (self.tracker, *self._output_trackers.values())}
+        by_key: dict[str, Metric] = {**trackers}
         for metric, i, weighted in watchers:
             prefix = f"{names[i]}_" if len(names) > 1 else ""
             stem = prefix + metric.name
@@ -107,7 +106,8 @@ class Objective:
                 stem = f"{prefix}weighted_{metric.name}"
             choices = [stem, *(f"{stem}_{n + 1}" for n in range(len(by_key)))]
             by_key[next(key for key in choices if key not in by_key)] = metric
-        self._report(by_key)
+        # Keras lists the metrics of several outputs by key, and those of one as they were given.
+        self._report({**trackers, **dict(sorted(by_key.items()))} if len(names) > 1 else by_key)
         return watchers
 
 
