@@ -76,6 +76,12 @@ def test_optimizer_state_and_config(assert_parity, name, settings):
     assert_parity(build, use)
 
 
+def in_equal_batches(x, y, **arguments):
+    """TensorFlow counts a short batch as one row in each output's loss, so leave none."""
+    x, y = x[:32], [target[:32] for target in y]
+    return fit_evaluate_predict(x, y, **arguments)
+
+
 def test_every_loss_on_its_own_output(assert_parity):
     x, _ = table(4, 3)
     targets = [table(4, 3, kind)[1] for *_, kind in LOSSES]
@@ -91,8 +97,8 @@ def test_every_loss_on_its_own_output(assert_parity):
         model.compile("sgd", losses, loss_weights=shares)
         return model
 
-    weights = [row_weights()] * len(LOSSES)
-    assert_parity(build, fit_evaluate_predict(x, targets, sample_weight=weights))
+    weights = [row_weights()[:32]] * len(LOSSES)
+    assert_parity(build, in_equal_batches(x, targets, sample_weight=weights))
 
 
 def test_loss_configs_and_eager_calls(real_keras):
@@ -167,7 +173,7 @@ def test_metrics_of_several_outputs_keep_their_keys_and_order(assert_parity):
             model.evaluate(x, list(y.values()), verbose=0)
         return model
 
-    assert_parity(build, fit_evaluate_predict(x, list(y.values())))
+    assert_parity(build, in_equal_batches(x, list(y.values())))
 
 
 def test_a_users_own_loss_and_metrics(assert_parity):

@@ -116,10 +116,10 @@ class _HitRate(Ratio):
         if self.class_id is not None:
             truth, scores, weights = (x[..., self.class_id] for x in (truth, scores, weights))
         truth, scores, weights = _columns(truth, scores, weights)
-        predicted = scores > self._cuts
-        actual = ops.broadcast_to(truth != 0, predicted.shape)
+        actual, predicted = truth != 0, scores > self._cuts
         self.total.add(ops.sum(actual * predicted * weights, axis=0))
-        self.count.add(ops.sum(self.among(actual, predicted) * weights, axis=0))
+        count = ops.sum(self.among(actual, predicted) * weights, axis=0)
+        self.count.add(ops.broadcast_to(count, self._cuts.shape))
 
     def read(self) -> Any:
         if len(self._cuts) == 1:

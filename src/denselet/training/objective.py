@@ -50,7 +50,7 @@ class Objective:
                 raise ValueError(f"Expected targets, `y`, for the output {names[i]!r}.")
             value = ops.sum(loss(target, outputs[i], weights[i]))
             if tracker := self._output_trackers.get(names[i]):
-                tracker.update_state(value)  # On TensorFlow, a short batch counts in full here.
+                tracker.update_state(value, rows)
             terms.append(value if shares[i] is None else value * shares[i])
         if not terms:
             raise ValueError("There is no loss to compute. Pass `loss` to `compile`.")
