@@ -1,5 +1,6 @@
 from . import (
     activations as activations,
+    backend as backend,
     callbacks as callbacks,
     constraints as constraints,
     initializers as initializers,
@@ -15,5 +16,6 @@ from . import (
     wrappers as wrappers,
 )
 from ._version import __version__ as __version__
+from .backend import Variable as Variable
 from .layers import Input as Input, Layer as Layer
 from .models import Model as Model, Sequential as Sequential

@@ -28,8 +28,10 @@ class InputLayer(Layer):
         batch_shape: Sequence[int | None] | None = None,
         name: str | None = None,
         input_shape: Sequence[int] | None = None,
+        batch_input_shape: Sequence[int | None] | None = None,
     ) -> None:
         super().__init__(name=name)
+        batch_shape = batch_shape or batch_input_shape
         sizes = batch_shape[1:] if batch_shape else input_shape if shape is None else shape
         if sizes is None:
             raise ValueError("Expected the shape of one row, as in `Input(shape=(13,))`.")
@@ -53,3 +55,12 @@ def Input(*args: Any, **kwargs: Any) -> KerasTensor:
     """Start a model. `shape` is that of one row, such as `(13,)`; see `InputLayer`."""
     output: KerasTensor = InputLayer(*args, **kwargs).output
     return output
+
+
+def inputs_of_shape(shape: Any) -> Any:
+    """An `Input` for a shape that includes the batch axis, or for each in a list or a dict."""
+    if isinstance(shape, dict):
+        return {name: Input(batch_shape=item, name=name) for name, item in shape.items()}
+    if isinstance(shape[0], list | tuple):
+        return [inputs_of_shape(item) for item in shape]
+    return Input(batch_shape=tuple(shape))

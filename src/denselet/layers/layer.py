@@ -126,18 +126,10 @@ class Layer(Configurable):
         self._initial_weights = None
 
     def compute_output_shape(self, input_shape: Any) -> Any:
-        from denselet.layers.input import Input
-
-        def inputs_for(shape: Any) -> Any:
-            if isinstance(shape, dict):
-                return {key: inputs_for(value) for key, value in shape.items()}
-            if isinstance(shape[0], list | tuple):
-                return [inputs_for(item) for item in shape]
-            return Input(batch_shape=shape, name="probe")
+        from denselet.layers.input import inputs_of_shape
 
         with trace.paused():
-            inputs = inputs_for(input_shape)
-            outputs = Call(self, (inputs,), {}).record()
+            outputs = Call(self, (inputs_of_shape(input_shape),), {}).record()
         first = nest.flatten(input_shape)[0]
         return nest.map_leaves(lambda x: tuple(size or first for size in x.shape), outputs)
 

@@ -1,5 +1,6 @@
 """A layer that can be trained."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from denselet._catalog import unique_name
@@ -9,7 +10,7 @@ from denselet.core.symbolic import KerasTensor
 from denselet.data.rows import as_inputs, checked, one_each, shaped
 from denselet.layers.layer import Layer
 from denselet.models.summary import summary
-from denselet.models.wiring import Wiring
+from denselet.models.wiring import Wiring, names_of
 from denselet.training.trainer import Trainer
 
 
@@ -31,9 +32,40 @@ class Model(Trainer, Keras2Methods):
     def call(self, inputs: Any) -> Any:
         return self._wiring.play(inputs) if self._wiring else super().call(inputs)
 
+    def build(self, input_shape: Any) -> None:
+        """A subclass with no `build` of its own builds its layers by tracing `call`."""
+        if type(self).build is Model.build:
+            self.compute_output_shape(input_shape)
+
+    def _build_for(self, arguments: Mapping[str, Any]) -> None:
+        if type(self).build is not Model.build:
+            super()._build_for(arguments)
+
     @property
     def layers(self) -> list[Layer]:
         return list(self._wiring.layers) if self._wiring else super().layers
+
+    @layers.setter
+    def layers(self, layers: list[Layer]) -> None:
+        raise AttributeError("`Model.layers` is kept by the model. Use another name for yours.")
+
+    def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
+        if (name is None) == (index is None):
+            raise ValueError(f"Expected a name or an index, but got {name=} and {index=}.")
+        layers = self.layers
+        for place, layer in enumerate(layers):
+            if layer.name == name or index in (place, place - len(layers)):
+                return layer
+        names = [layer.name for layer in layers]
+        raise ValueError(f"No such layer: {name or index!r}. {self.name} has {names}.")
+
+    @property
+    def input_names(self) -> list[str]:
+        return names_of(self._require_wiring().inputs)
+
+    @property
+    def output_names(self) -> list[str]:
+        return names_of(self.output)
 
     @property
     def input(self) -> Any:
@@ -65,23 +97,19 @@ class Model(Trainer, Keras2Methods):
         if self._wiring is None:
             arrays = as_inputs(x, lambda value: checked(value, role))
             return nest.map_leaves(lambda a: a[:, None] if a.ndim == 1 else a, arrays)
-        names = _names(self._wiring.inputs)
+        names = names_of(self._wiring.inputs)
         shapes = {name: tensor.shape for name, tensor in zip(names, self.inputs, strict=True)}
+        by_column = len(names) > 1 or isinstance(self._wiring.inputs, dict)
+        named = isinstance(x, Mapping) or (by_column and hasattr(x, "columns"))
+        if named and all(name in x for name in names):
+            x = {name: x[name] for name in names}  # Other columns, such as the target, may stay.
         parts = zip(one_each(x, shapes, role), shapes.values(), strict=True)
         arrays = [shaped(checked(value, name), dims, name) for (value, name), dims in parts]
         return nest.pack_like(self._wiring.inputs, arrays)
 
     def _name_outputs(self, outputs: Any) -> list[str]:
-        return _names(self._wiring.outputs if self._wiring else outputs)
+        return names_of(self._wiring.outputs if self._wiring else outputs)
 
 
 def _is_single(tensors: Any) -> bool:
     return isinstance(tensors, list | tuple) and len(tensors) == 1
-
-
-def _names(tensors: Any) -> list[str]:
-    """A dict's keys, or else the names of the layers that made the tensors."""
-    if isinstance(tensors, dict):
-        return sorted(tensors)
-    names = [getattr(x, "name", f"output_{i + 1}") for i, x in enumerate(nest.flatten(tensors))]
-    return [f"{n}_{names[:i].count(n)}" if n in names[:i] else n for i, n in enumerate(names)]

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from denselet.core import trace
+from denselet.core import nest
 from denselet.core.symbolic import KerasTensor
 from denselet.core.tensor import Tensor
-from denselet.layers.input import Input, InputLayer
+from denselet.layers.input import Input, InputLayer, inputs_of_shape
 from denselet.layers.layer import Layer
 from denselet.models.model import Model
 from denselet.models.wiring import Wiring
@@ -24,7 +24,7 @@ class Sequential(Model):
         for layer in layers or ():
             self.add(layer)
 
-    @property
+    @property  # type: ignore[misc]
     def layers(self) -> list[Layer]:
         return list(self._stack)
 
@@ -50,22 +50,31 @@ class Sequential(Model):
             self._wire(Wiring(self._tensors[0], self._tensors[-1]))
         self._stack.append(layer)
 
-    def build(self, input_shape: Sequence[int | None]) -> None:
+    def pop(self) -> Layer:
+        """Remove the last layer, and return it."""
+        if not self._stack:
+            raise ValueError(f"{self.name} has no layers to remove.")
+        if self._tensors:
+            self._tensors.pop()
+        self._wire(Wiring(self._tensors[0], self._tensors[-1]) if self._tensors[1:] else None)
+        return self._stack.pop()
+
+    def build(self, input_shape: Any = None) -> None:
         if not self._stack:
             raise ValueError(f"{self.name} has no layers. Give it some with `add`.")
         if not self._tensors:
-            with trace.paused():
-                tensors = [Input(batch_shape=tuple(input_shape))]
-                for layer in self._stack:
-                    tensors.append(layer(tensors[-1]))
+            if input_shape is None:
+                raise ValueError("Expected the input's shape, as in `build((None, 13))`.")
+            tensors: list[Any] = [inputs_of_shape(input_shape)]
+            for layer in self._stack:
+                tensors.append(layer(tensors[-1]))
             self._tensors = tensors
             self._wire(Wiring(tensors[0], tensors[-1]))
 
     def _arrange_inputs(self, x: Any, role: str) -> Any:
         if self._wiring is None:
             arrays = super()._arrange_inputs(x, role)
-            first = arrays[0] if isinstance(arrays, list) else arrays
-            self.build((None, *getattr(first, "shape", ())[1:]))
+            self.build(nest.map_leaves(lambda array: array.shape, arrays))
         return super()._arrange_inputs(x, role)
 
 

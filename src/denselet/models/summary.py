@@ -4,13 +4,20 @@ import math
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, zip_longest
+from itertools import compress, pairwise, zip_longest
 from typing import Any
 
 from denselet._console import printable
+from denselet.core import nest
 
-_COLUMNS = {"Layer (type)": "<", "Output Shape": "<", "Param #": ">", "Trainable": "^"}
-_USUAL_WIDTHS = (31, 22, 13, 9)
+_COLUMNS = {
+    "Layer (type)": "<",
+    "Output Shape": "<",
+    "Param #": ">",
+    "Connected to": "<",
+    "Trainable": "^",
+}
+_USUAL_WIDTHS = {"Layer (type)": 31, "Output Shape": 22, "Param #": 13}
 _MARGIN = 3  # A border and two spaces go with each column.
 _BYTES_PER_WEIGHT = 4
 
@@ -29,16 +36,16 @@ def summary(
     Args:
         model: The model to describe.
         line_length: The table's width. By default it grows to fit its contents.
-        positions: Where each of the three columns ends, as a fraction of the width.
+        positions: Where each column ends, as a fraction of the width.
         print_fn: Receives the whole text, in place of `print`.
         expand_nested: Also list the layers of nested models.
         show_trainable: Add a column that says whether each layer is trained.
         layer_range: Names or regular expressions of the first and last layer to list.
     """
     layers = _select(model.layers, layer_range) if layer_range is not None else model.layers
-    table = [list(_COLUMNS), *_rows(layers, expand_nested)]
-    if not show_trainable:
-        table = [row[:-1] for row in table]
+    shown = [True, True, True, _branches(model), show_trainable]
+    rows = [list(_COLUMNS), *_rows(model, layers, expand_nested)]
+    table = [list(compress(row, shown)) for row in rows]
     widths = _widths(table, line_length, positions)
     text = "\n".join([f'Model: "{model.name}"', *_draw(table, widths), *_totals(model)])
     if print_fn is None:
@@ -62,7 +69,30 @@ def _select(layers: Sequence[Any], layer_range: Sequence[str]) -> Sequence[Any]:
     return layers[first[0] : last[-1] + 1]
 
 
-def _rows(layers: Sequence[Any], expand_nested: bool, depth: int = 0) -> Iterator[list[str]]:
+def _calls(model: Any) -> list[Any]:
+    return list(getattr(getattr(model, "_wiring", None), "calls", ()))
+
+
+def _branches(model: Any) -> bool:
+    """Whether the order of the layers leaves it open what feeds what."""
+    sources = [tensor.call for call in _calls(model) for tensor in call.inputs]
+    return (
+        len(sources) > len(_calls(model))
+        or len(set(sources)) < len(sources)
+        or (bool(sources) and len(model.inputs) > 1)
+    )
+
+
+def _sources(model: Any, layer: Any) -> Iterator[str]:
+    for tensor in (x for call in _calls(model) if call.operation is layer for x in call.inputs):
+        calls = getattr(tensor.call.operation, "_calls", [tensor.call])
+        outputs = [id(output) for output in nest.flatten(tensor.call.outputs)]
+        yield f"{tensor.name}[{calls.index(tensor.call)}][{outputs.index(id(tensor))}]"
+
+
+def _rows(
+    model: Any, layers: Sequence[Any], expand_nested: bool, depth: int = 0
+) -> Iterator[list[str]]:
     branch = "   " * depth + "└ " if depth else ""
     for layer in layers:
         count = layer.count_params() if layer.built else 0
@@ -70,24 +100,29 @@ def _rows(layers: Sequence[Any], expand_nested: bool, depth: int = 0) -> Iterato
             f"{branch}{layer.name} ({type(layer).__name__})",
             str(getattr(layer, "output_shape", None) or "?"),
             f"{count:,}" if layer.built else "0 (unbuilt)",
+            ", ".join(_sources(model, layer)) or "-",
             ("Y" if layer.trainable else "N") if count else "-",
         ]
         if expand_nested:
-            yield from _rows(getattr(layer, "layers", ()), expand_nested, depth + 1)
+            yield from _rows(layer, getattr(layer, "layers", ()), expand_nested, depth + 1)
 
 
 def _widths(
     table: list[list[str]], line_length: int | None, positions: Sequence[float] | None
 ) -> list[int]:
     """Return the room for text in each column."""
-    columns = zip(zip(*table, strict=True), _USUAL_WIDTHS, strict=False)
-    shares: list[float] = [max(usual, *map(len, cells)) + _MARGIN for cells, usual in columns]
+    shares: list[float] = [
+        max(_USUAL_WIDTHS.get(cells[0], 0), *map(_needed, cells)) + _MARGIN
+        for cells in zip(*table, strict=True)
+    ]
     room = line_length - 1 if line_length else sum(shares)
     if positions is not None:
-        if len(positions) != 3:
+        if not 3 <= len(positions) <= len(shares):
             raise ValueError(f"Expected three `positions`, such as [0.45, 0.8, 1]: {positions}.")
-        span = sum(shares[:3]) / positions[-1]
-        shares[:3] = [span * (end - start) for start, end in pairwise([0, *positions])]
+        span = sum(shares[: len(positions)]) / positions[-1]
+        shares[: len(positions)] = [
+            span * (end - start) for start, end in pairwise([0, *positions])
+        ]
     edges = [round(room * sum(shares[:i]) / sum(shares)) for i in range(len(shares) + 1)]
     widths = [end - start - _MARGIN for start, end in pairwise(edges)]
     if min(widths) < 1:
@@ -98,6 +133,11 @@ def _widths(
     return widths
 
 
+def _needed(cell: str) -> int:
+    """A list of connections may take a line for each."""
+    return max(map(len, re.split(r"(?<=\],) ", cell)))
+
+
 def _draw(table: list[list[str]], widths: list[int]) -> Iterator[str]:
     def rule(characters: str) -> str:
         left, line, joint, right = list(characters)
@@ -106,7 +146,7 @@ def _draw(table: list[list[str]], widths: list[int]) -> Iterator[str]:
     def cells(row: list[str], border: str) -> Iterator[str]:
         wrapped = map(textwrap.wrap, row, widths)
         for line in zip_longest(*wrapped, fillvalue=""):
-            columns = zip(line, _COLUMNS.values(), widths, strict=False)
+            columns = zip(line, map(_COLUMNS.get, table[0]), widths, strict=True)
             yield border + "".join(f" {text:{side}{n}} {border}" for text, side, n in columns)
 
     header, *rows = table

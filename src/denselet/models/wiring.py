@@ -3,9 +3,11 @@
 from collections import Counter
 from typing import Any
 
+from denselet import ops
 from denselet.core import nest
 from denselet.core.symbolic import Call, KerasTensor
-from denselet.core.tensor import Tensor
+from denselet.core.tensor import Tensor, as_tensor
+from denselet.data.rows import by_name
 from denselet.layers.input import InputLayer
 from denselet.layers.layer import Layer
 
@@ -27,8 +29,12 @@ class Wiring:
 
     def play(self, inputs: Any) -> Any:
         values: dict[KerasTensor, Tensor] = {}
-        for place, value in zip(nest.flatten(self.inputs), nest.flatten(inputs), strict=True):
-            source = place.call.operation
+        places, names = nest.flatten(self.inputs), names_of(self.inputs)
+        given = by_name(
+            inputs if isinstance(inputs, dict) else nest.flatten(inputs), names, "inputs"
+        )
+        for place, value in zip(places, given, strict=True):
+            source, value = place.call.operation, _fitted(as_tensor(value), place)
             values[place] = source.call(value) if isinstance(source, InputLayer) else value
         for call in self.calls:
             results = nest.flatten(call.play(values.__getitem__))
@@ -74,3 +80,21 @@ class Wiring:
                 depth_of[source] = depth_of_call.get(tensor.call, 0)
         layers = [layer for layer in met if isinstance(layer, Layer) and layer in depth_of]
         return sorted(layers, key=lambda layer: -depth_of[layer])
+
+
+def names_of(tensors: Any) -> list[str]:
+    """A dict's keys, or else the names of the layers that made the tensors."""
+    if isinstance(tensors, dict):
+        return sorted(tensors)
+    names = [getattr(x, "name", f"output_{i + 1}") for i, x in enumerate(nest.flatten(tensors))]
+    return [f"{n}_{names[:i].count(n)}" if n in names[:i] else n for i, n in enumerate(names)]
+
+
+def _fitted(value: Tensor, place: KerasTensor) -> Tensor:
+    """Fit a tensor to an input, adding or dropping only a last axis of size 1."""
+    row, wanted = value.shape[1:], place.shape[1:]
+    if row == wanted:
+        return value
+    if row == (*wanted, 1) or (*row, 1) == wanted:
+        return ops.reshape(value, (value.shape[0], *wanted))
+    raise ValueError(f"Expected shape {place.shape} for {place.name!r}, but got {value.shape}.")

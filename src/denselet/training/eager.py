@@ -1,18 +1,24 @@
 """Call a layer or a model on real data, at once."""
 
-from typing import Any
+from typing import Any, cast
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from numpy.typing import NDArray
 
-from denselet.core import nest
+from denselet.core import nest, trace
 from denselet.core.tensor import Tensor
+from denselet.core.variable import Variable
 from denselet.data.arrays import to_array
 from denselet.data.rows import as_inputs
 from denselet.layers.layer import Layer
 from denselet.training.batches import run_all
 from denselet.training.checks import require_in_range
 from denselet.training.step import ROWS_PER_PREDICTION, Step
+from denselet.training.trainer import Trainer
+
+# So that calling a model in a loop traces it once.
+_last_steps: WeakKeyDictionary[Layer, tuple[Any, Step]] = WeakKeyDictionary()
 
 
 class Result(np.ndarray[Any, np.dtype[np.float32]]):
@@ -24,13 +30,60 @@ class Result(np.ndarray[Any, np.dtype[np.float32]]):
 
 def call_now(layer: Layer, inputs: Any, *args: Any, **kwargs: Any) -> Any:
     """Treat all the rows as one batch."""
-    arrays = as_inputs(inputs, lambda value: to_array(value, f"the input of {layer.name}"))
-    flat = nest.flatten(arrays)
+    role = f"the input of {layer.name}"
+
+    def convert(value: Any) -> Any:
+        return as_inputs(value, lambda part: to_array(part, role))
+
+    wired = isinstance(layer, Trainer) and hasattr(layer, "inputs")
+    first = cast(Trainer, layer)._arrange_inputs(inputs, "x") if wired else convert(inputs)
+    rest = nest.map_leaves(lambda x: convert(x) if getattr(x, "ndim", 0) else x, (args, kwargs))
+    given = nest.flatten((first, rest))
+    arrays = [leaf for leaf in given if isinstance(leaf, np.ndarray)]
+    if len({len(array) for array in arrays}) > 1:
+        raise ValueError(f"Expected equal rows in {role}, but got {[a.shape for a in arrays]}.")
 
     def formula(*tensors: Tensor) -> Any:
-        return layer(nest.pack_like(arrays, tensors), *args, **kwargs)
+        fed = iter(tensors)
+        leaves = (next(fed) if isinstance(leaf, np.ndarray) else leaf for leaf in given)
+        inputs, (args, kwargs) = nest.pack_like((first, rest), leaves)
+        outputs = layer(inputs, *args, **kwargs)
+        penalties = trace.current().penalties
+        layer._last_penalties = [Variable(0.0, "penalty", trainable=False) for _ in penalties]
+        for kept, penalty in zip(layer._last_penalties, penalties, strict=True):
+            kept.assign(penalty)
+        return outputs
 
-    step = Step(formula, [(None, *array.shape[1:]) for array in flat])
-    require_in_range(step, flat)
-    results = run_all(step, flat, ROWS_PER_PREDICTION if step.treats_rows_alone else len(flat[0]))
+    shapes = [(None, *array.shape[1:]) for array in arrays]
+    plain = wired and not args and kwargs.keys() <= {"training"}
+    marks = (
+        _fingerprint(layer) if plain and type(layer).__module__.startswith("denselet.") else None
+    )
+    known, step = _last_steps.get(layer, (None, None)) if marks else (None, None)
+    if not step or known != (marks, kwargs):
+        step = Step(formula, shapes)
+        if marks:
+            _last_steps[layer] = (marks, kwargs), step
+    require_in_range(step, arrays)
+    rows = ROWS_PER_PREDICTION if step.treats_rows_alone else len(arrays[0])
+    results = run_all(step, arrays, rows)
     return nest.pack_like(step.outputs, (result.view(Result) for result in results))
+
+
+def _fingerprint(layer: Layer) -> list[Any] | None:
+    """All that a model's trace depends on, or None if it runs a user's code, which may vary."""
+    marks: list[Any] = [layer.trainable]
+    for inner in layer._inner_layers:
+        settings = [value for name, value in vars(inner).items() if not name.startswith("_")]
+        code = [type(inner), *filter(callable, settings)]
+        inside = _fingerprint(inner)
+        if not inside or not all(
+            getattr(x, "__module__", "").startswith("denselet.") for x in code
+        ):
+            return None
+        marks += [
+            ref(inner),
+            [id(x) if isinstance(x, Tensor) else repr(x) for x in settings],
+            inside,
+        ]
+    return marks
