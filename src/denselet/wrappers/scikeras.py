@@ -124,7 +124,13 @@ class Wrapper(Estimator):
             model.compile(**self._compile_arguments("rmsprop"))
         elif self._taken_by(Model.compile).keys() - taken or self._routed("optimizer"):
             given = self._compile_arguments(model.optimizer)
-            own = {"loss": model.loss, "metrics": model._require_compiled("fit").requested}
+            objective = model._require_compiled("fit")
+            own = {
+                "loss": objective.loss,
+                "loss_weights": objective.loss_weights,
+                "metrics": objective.requested,
+                "weighted_metrics": objective.requested_weighted,
+            }
             model.compile(**own | {key: value for key, value in given.items() if value is not None})
 
     def _train(self, model: Model, X: Any, y: Any, arguments: dict[str, Any]) -> None:
