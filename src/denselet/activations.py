@@ -7,6 +7,36 @@ from denselet import ops
 from denselet._catalog import Catalog
 from denselet.core.symbolic import op
 from denselet.core.tensor import Operand, Tensor, as_tensor
+from denselet.ops import (
+    celu as celu,
+    elu as elu,
+    glu as glu,
+    hard_shrink as hard_shrink,
+    hard_sigmoid as hard_sigmoid,
+    hard_silu as hard_silu,
+    hard_swish as hard_swish,
+    hard_tanh as hard_tanh,
+    leaky_relu as leaky_relu,
+    log_sigmoid as log_sigmoid,
+    log_softmax as log_softmax,
+    mish as mish,
+    relu as relu,
+    relu6 as relu6,
+    selu as selu,
+    sigmoid as sigmoid,
+    silu as silu,
+    soft_shrink as soft_shrink,
+    softmax as softmax,
+    softplus as softplus,
+    softsign as softsign,
+    sparse_plus as sparse_plus,
+    sparse_sigmoid as sparse_sigmoid,
+    squareplus as squareplus,
+    swish as swish,
+    tanh as tanh,
+    tanh_shrink as tanh_shrink,
+    threshold as threshold,
+)
 
 Activation = Callable[[Tensor], Tensor]
 catalog = Catalog("activation")
@@ -36,29 +66,9 @@ def gelu(x: Operand, approximate: bool = False) -> Tensor:
     return ops.gelu(x, approximate)
 
 
-celu = catalog.register()(ops.celu)
-elu = catalog.register()(ops.elu)
-glu = catalog.register()(ops.glu)
-hard_shrink = catalog.register()(ops.hard_shrink)
-hard_sigmoid = catalog.register()(ops.hard_sigmoid)
-hard_tanh = catalog.register()(ops.hard_tanh)
-leaky_relu = catalog.register()(ops.leaky_relu)
-log_sigmoid = catalog.register()(ops.log_sigmoid)
-log_softmax = catalog.register()(ops.log_softmax)
-mish = catalog.register()(ops.mish)
-relu = catalog.register()(ops.relu)
-relu6 = catalog.register()(ops.relu6)
-selu = catalog.register()(ops.selu)
-sigmoid = catalog.register()(ops.sigmoid)
-soft_shrink = catalog.register()(ops.soft_shrink)
-softmax = catalog.register()(ops.softmax)
-softplus = catalog.register()(ops.softplus)
-softsign = catalog.register()(ops.softsign)
-sparse_plus = catalog.register()(ops.sparse_plus)
-sparse_sigmoid = catalog.register()(ops.sparse_sigmoid)
-squareplus = catalog.register()(ops.squareplus)
-tanh = catalog.register()(ops.tanh)
-tanh_shrink = catalog.register()(ops.tanh_shrink)
-threshold = catalog.register()(ops.threshold)
-silu = swish = catalog.register("swish")(ops.silu)
-hard_silu = hard_swish = catalog.register("hard_swish")(ops.hard_silu)
+_OPS = """
+    celu elu glu hard_shrink hard_sigmoid hard_silu hard_swish hard_tanh leaky_relu log_sigmoid
+    log_softmax mish relu relu6 selu sigmoid silu soft_shrink softmax softplus softsign sparse_plus
+    sparse_sigmoid squareplus swish tanh tanh_shrink threshold
+"""
+catalog.parts |= {name: getattr(ops, name) for name in _OPS.split()}

@@ -193,9 +193,9 @@ class Normalization(_AlongAxes):
         else:  # Keras keeps given numbers in the config, and not among the weights.
             self.adapt_mean, self.adapt_variance = (
                 Variable(
-                    np.broadcast_to(np.squeeze(given), np.empty(shape).squeeze().shape).reshape(
-                        shape
-                    )
+                    np.broadcast_to(
+                        np.array(given).squeeze(), np.empty(shape).squeeze().shape
+                    ).reshape(shape)
                 )
                 for given in (self.input_mean, self.input_variance)
             )

@@ -90,7 +90,8 @@ class ActivityRegularization(Layer):
     """Pass the input on, and add a penalty on its size to the loss."""
 
     def __init__(self, l1: float = 0.0, l2: float = 0.0, **kwargs: Any) -> None:
-        super().__init__(**{"activity_regularizer": regularizers.L1L2(l1, l2)} | kwargs)
+        kwargs.setdefault("activity_regularizer", regularizers.L1L2(l1, l2))
+        super().__init__(**kwargs)
         self.l1, self.l2 = l1, l2
 
     def call(self, inputs: Tensor) -> Tensor:
