@@ -10,9 +10,9 @@ X, Y = random.normal(size=(21, 4)).astype("f"), random.normal(size=(21, 2)).asty
 CODES = random.integers(6, size=(21, 3))
 
 
-def train(x, y):
+def train(x, y, batch_size=8):
     return lambda keras, model: {
-        "history": model.fit(x, y, batch_size=8, epochs=2, shuffle=False, verbose=0).history,
+        "history": model.fit(x, y, batch_size, epochs=2, shuffle=False, verbose=0).history,
         "predict": model.predict(x, verbose=0),
     }
 
@@ -60,7 +60,8 @@ def random_graph(keras, seed):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_random_graphs(assert_parity, seed):
-    assert_parity(lambda keras: random_graph(keras, seed), train([X, CODES], [Y, -Y]))
+    # Equal batches: on TensorFlow, the loss of each output counts a short batch as a full one.
+    assert_parity(lambda keras: random_graph(keras, seed), train([X, CODES], [Y, -Y], 7))
 
 
 def test_layers_come_in_the_same_order(real_keras):
