@@ -12,6 +12,7 @@ from . import (
     optimizers as optimizers,
     random as random,
     regularizers as regularizers,
+    saving as saving,
     utils as utils,
     wrappers as wrappers,
 )

@@ -11,10 +11,11 @@ from denselet.data.rows import as_inputs, checked, one_each, shaped
 from denselet.layers.layer import Layer
 from denselet.models.summary import summary
 from denselet.models.wiring import Wiring, names_of
+from denselet.saving.saveable import Saveable
 from denselet.training.trainer import Trainer
 
 
-class Model(Trainer, Keras2Methods):
+class Model(Saveable, Trainer, Keras2Methods):
     """`Model(inputs, outputs)` joins layers called on `Input`. Or subclass it, and write `call`."""
 
     def __init__(

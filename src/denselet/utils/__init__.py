@@ -2,10 +2,25 @@
 
 from denselet._random import set_random_seed
 from denselet.data.streams import PyDataset
+from denselet.saving.registry import (
+    CustomObjectScope,
+    custom_object_scope,
+    get_custom_objects,
+    register_keras_serializable,
+)
 from denselet.scripts.imports import other_names
 from denselet.utils.categorical import to_categorical
 from denselet.utils.norms import normalize
 
-__all__ = ["PyDataset", "normalize", "set_random_seed", "to_categorical"]
+__all__ = [
+    "CustomObjectScope",
+    "PyDataset",
+    "custom_object_scope",
+    "get_custom_objects",
+    "normalize",
+    "register_keras_serializable",
+    "set_random_seed",
+    "to_categorical",
+]
 
 __getattr__ = other_names(__name__)

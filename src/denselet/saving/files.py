@@ -1,0 +1,171 @@
+"""Whole models and their weights, to and from files."""
+
+import json
+import os
+import time
+import warnings
+from typing import Any
+
+from denselet._version import __version__
+from denselet.models import Model
+from denselet.saving import archive, hdf5, legacy, limits, state, weights
+from denselet.saving.archive import FilePath
+from denselet.saving.objects import Config, describe, rebuild, taking_notes
+from denselet.saving.registry import CustomObjects, custom_object_scope
+
+KERAS_VERSION = "3.16.0"  # The release whose format is written.
+_CONFIG, _METADATA, _WEIGHTS = "config.json", "metadata.json", "model.weights.h5"
+_HDF5_ENDINGS = (".h5", ".hdf5")
+
+
+def save_model(
+    model: Model,
+    filepath: FilePath,
+    overwrite: bool = True,
+    include_optimizer: bool = True,
+    save_format: str | None = None,
+) -> None:
+    """Write the layers, weights and training state to a `.keras` or `.h5` file."""
+    ending = _require_ending(filepath, (".keras", *_HDF5_ENDINGS), overwrite)
+    if save_format not in (None, "keras" if ending == ".keras" else "h5"):
+        raise ValueError(f"The name {filepath} sets the format. Leave out `save_format`.")
+    if ending == ".keras":
+        data = model_to_bytes(model, include_optimizer, time.strftime("%Y-%m-%d@%H:%M:%S"))
+    else:
+        data = hdf5.encode(legacy.gather(model, _describe(model, include_optimizer), KERAS_VERSION))
+    archive.write_bytes(filepath, data)
+
+
+def load_model(
+    filepath: FilePath,
+    custom_objects: CustomObjects = None,
+    compile: bool = True,
+    safe_mode: bool = True,
+) -> Model:
+    """Read a `.keras` or `.h5` file. No code is run from it, whatever `safe_mode` says."""
+    return model_from_bytes(archive.read_bytes(filepath), custom_objects, compile, filepath)
+
+
+def model_to_bytes(model: Model, include_optimizer: bool = True, date: str | None = None) -> bytes:
+    """Return the content of a `.keras` file. Equal models give equal bytes."""
+    entry = _describe(model, include_optimizer)
+    metadata = {"keras_version": KERAS_VERSION, "denselet_version": __version__, "date_saved": date}
+    return archive.pack(
+        {
+            _METADATA: json.dumps(metadata).encode(),
+            _CONFIG: json.dumps(entry).encode(),
+            _WEIGHTS: hdf5.encode(weights.gather(model, include_optimizer)),
+        }
+    )
+
+
+def model_from_bytes(
+    data: bytes,
+    custom_objects: CustomObjects = None,
+    compile: bool = True,
+    source: object = "the model",
+) -> Model:
+    """Read the content of a `.keras` or `.h5` file. Errors call it `source`."""
+    with archive.loading(source):
+        config, contents = _open(data)
+        entry = legacy.entry_in(contents) if config is None else json.loads(config)
+        with limits.weights_up_to(contents.size):
+            model = _rebuild(entry, custom_objects, compile)
+        if model.optimizer and model.built:
+            model.optimizer.build(model.trainable_weights)
+        if config is None:
+            state.carry_out(legacy.plan(model, contents))
+            if model.optimizer:
+                state.carry_out(legacy.plan_optimizer(model.optimizer.variables, contents))
+        else:
+            state.carry_out(weights.plan(model, contents))
+        weights.resume_random_streams(model, contents)
+        return model
+
+
+def save_weights(model: Model, filepath: FilePath, overwrite: bool = True) -> None:
+    """Write a `.weights.h5` file or, under any other `.h5` name, Keras 2's layout."""
+    _require_built(model)
+    if _require_ending(filepath, (".weights.h5", *_HDF5_ENDINGS), overwrite) == ".weights.h5":
+        contents = weights.gather(model)
+    else:
+        contents = legacy.gather(model, None, KERAS_VERSION)
+    archive.write_bytes(filepath, hdf5.encode(contents))
+
+
+def load_weights(
+    model: Model, filepath: FilePath, skip_mismatch: bool = False, by_name: bool = False
+) -> None:
+    """Take the weights from any kind of saved file: all of them or, on an error, none."""
+    _require_built(model)
+    data = archive.read_bytes(filepath)
+    with archive.loading(filepath):
+        _, contents = _open(data)
+        if legacy.is_layout_of(contents):
+            plan = legacy.plan(model, contents, skip_mismatch, by_name)
+        elif by_name:
+            raise ValueError("`by_name` needs the older `.h5` layout. Try `skip_mismatch=True`.")
+        else:
+            plan = weights.plan(model, contents, skip_mismatch)
+    state.carry_out(plan)
+
+
+def model_to_json(model: Model, **kwargs: Any) -> str:
+    """Describe the layers, without weights. `kwargs` go to `json.dumps`."""
+    return json.dumps(_describe(model, include_optimizer=False), **kwargs)
+
+
+def model_from_json(json_string: str | bytes, custom_objects: CustomObjects = None) -> Model:
+    """Build a model with new weights from what `to_json` returned."""
+    with archive.loading("the JSON"), limits.weights_up_to(archive.MAX_BYTES // 4):
+        return _rebuild(json.loads(json_string), custom_objects, compile=True)
+
+
+def _describe(model: Model, include_optimizer: bool) -> Config:
+    with taking_notes() as notes:
+        entry: Config = describe(model)
+        if include_optimizer and model.compiled:
+            entry["compile_config"] = model.get_compile_config()
+            if model.optimizer and model.built:
+                model.optimizer.build(model.trainable_weights)  # Keras expects every slot.
+    for message in notes.warnings:
+        warnings.warn(message, stacklevel=4)
+    return entry
+
+
+def _rebuild(entry: Config, custom_objects: CustomObjects, compile: bool) -> Model:
+    with taking_notes(), custom_object_scope(custom_objects):
+        if not isinstance(model := rebuild(entry), Model):
+            raise ValueError(f"Expected it to describe a model, but got a {type(model).__name__}.")
+        if compile and entry.get("compile_config"):
+            try:
+                model.compile_from_config(entry["compile_config"])
+            except ValueError as error:
+                raise ValueError(f"{error} To predict only, pass compile=False.") from error
+    return model
+
+
+def _open(data: bytes) -> tuple[bytes | None, hdf5.Contents]:
+    """Return a `.keras` file's config and weights, or an HDF5 file's contents."""
+    if data.startswith(hdf5.SIGNATURE):
+        return None, hdf5.decode(data, legacy.ATTRIBUTES)
+    members = archive.unpack(data)
+    if missing := sorted({_CONFIG, _WEIGHTS} - members.keys()):
+        raise ValueError(f"It is a zip file, but not a Keras model: it lacks {missing}.")
+    return members[_CONFIG], hdf5.decode(members[_WEIGHTS], ())
+
+
+def _require_ending(path: FilePath, endings: tuple[str, ...], overwrite: bool) -> str:
+    if not overwrite and os.path.exists(path):
+        raise FileExistsError(f"{path} exists. Choose another name, or pass overwrite=True.")
+    for ending in endings:
+        if os.fspath(path).endswith(ending):
+            return ending
+    raise ValueError(f"Expected a file name that ends in {' or '.join(endings)}, but got {path}.")
+
+
+def _require_built(model: Model) -> None:
+    if not model.built:
+        raise ValueError(
+            f"{model.name} has no weights yet. Give it an `Input`, or call it on data."
+        )

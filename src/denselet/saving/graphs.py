@@ -1,0 +1,204 @@
+"""How the layers of a Sequential or Functional model are joined, as Keras writes it down."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from denselet.core import nest
+from denselet.core.symbolic import Call, KerasTensor
+from denselet.layers import InputLayer, Layer
+from denselet.models import Model, Sequential
+from denselet.models.wiring import Wiring
+from denselet.saving import limits, operations
+from denselet.saving.objects import Config, describe, rebuild, tagged, taking_notes
+
+# Keras notes `training=False` on every Dropout call, asked for or not. This marks a real request.
+_AS_GIVEN = "kwargs_as_given"
+
+
+def describe_graph(model: Model) -> Config:
+    with taking_notes():
+        if isinstance(model, Sequential):
+            start = [tensor.call.operation for tensor in model._tensors[:1]]
+            graph = {"layers": describe([*start, *model.layers])}
+        else:
+            graph = _describe_wiring(model._require_wiring())
+    return {"name": model.name, "trainable": model.trainable, **graph}
+
+
+def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Model:
+    model: Model
+    with taking_notes():
+        if "input_layers" in config:
+            model = maker(*_Rewiring(config).ends(), name=config.get("name"))
+        else:
+            model = (maker if issubclass(maker, Sequential) else Sequential)(
+                name=config.get("name")
+            )
+            for entry in config["layers"]:
+                model.add(_rebuild_layer(entry))
+            model.build_from_config({"input_shape": rebuild(config.get("build_input_shape"))})
+    model._trainable = config.get("trainable", True)  # The setter would overrule each layer's own.
+    return model
+
+
+def _describe_wiring(wiring: Wiring) -> Config:
+    entries: dict[Layer | Call, Config] = {}
+    places: dict[KerasTensor, tuple[str, int, int]] = {}
+    taken = {layer.name for layer in wiring.layers}
+    uses: Counter[str] = Counter()
+
+    def fresh(stem: str) -> str:
+        while (name := f"{stem}_{uses[stem]}" if uses[stem] else stem) in taken:
+            uses[stem] += 1
+        taken.add(name)
+        return name
+
+    def enter(key: Layer | Call, entry: Config, name: str) -> None:
+        entry.update(name=name, inbound_nodes=[])
+        entries[key] = entry
+
+    def operand(value: Any) -> Any:
+        if not isinstance(value, KerasTensor):
+            return describe(value)
+        facts = {"shape": list(value.shape), "dtype": "float32"}
+        return tagged("__keras_tensor__", facts | {"keras_history": list(places[value])})
+
+    def end(tensor: KerasTensor) -> list[Any]:
+        name, use, index = places[tensor]
+        return [name, use + _counts_itself(entries.get(tensor.call.operation, {})), index]
+
+    for tensor in nest.flatten(wiring.inputs):
+        source = tensor.call.operation
+        if not isinstance(source, InputLayer):  # The model was cut from the middle of another.
+            source = InputLayer(batch_shape=tensor.shape, name=fresh(tensor.name))
+        enter(source, describe(source), source.name)
+        places[tensor] = source.name, 0, 0
+    for call in wiring.calls:
+        key = call.operation if isinstance(call.operation, Layer) else call
+        args, kwargs = list(call.args), call.kwargs
+        if isinstance(key, Call):
+            name = fresh(call.operation.__name__)
+            (entry, args), kwargs = operations.describe_operation(call, name), {}
+            enter(key, entry, name)
+        elif key not in entries:
+            enter(key, describe(key), key.name)
+        nodes = entries[key]["inbound_nodes"]
+        for index, tensor in enumerate(nest.flatten(call.outputs)):
+            places[tensor] = entries[key]["name"], len(nodes), index
+        node = _as_lists(nest.map_leaves(operand, {"args": args, "kwargs": kwargs}))
+        nodes.append(node | ({_AS_GIVEN: True} if kwargs else {}))
+    return {
+        "layers": list(entries.values()),
+        "input_layers": _as_lists(nest.map_leaves(end, wiring.inputs)),
+        "output_layers": _as_lists(nest.map_leaves(end, wiring.outputs)),
+    }
+
+
+class _NotYet(Exception):
+    """A call needs a tensor that a later call makes."""
+
+
+class _Rewiring:
+    """Calls each layer of a Functional config on the tensors that the config names."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self.config = config
+        self.entries = {entry["name"]: entry for entry in config["layers"]}
+        self.outputs: dict[str, list[list[KerasTensor]]] = {name: [] for name in self.entries}
+        nodes = [node for entry in self.entries.values() for node in entry["inbound_nodes"]]
+        self.keras_2 = any(isinstance(node, list) for node in nodes)
+
+    def ends(self) -> tuple[Any, Any]:
+        """Make all the calls, and return the model's inputs and outputs."""
+        pending = [self._prepare(name, entry) for name, entry in self.entries.items()]
+        while pending := [(name, part, nodes) for name, part, nodes in pending if nodes]:
+            if not sum(self._call_while_ready(*work) for work in pending):
+                raise ValueError(f"Nothing leads to the input of {pending[0][0]!r}.")
+        try:
+            return self._end(self.config["input_layers"]), self._end(self.config["output_layers"])
+        except _NotYet as error:
+            raise ValueError(f"Nothing leads to the output of {error}.") from None
+
+    def _prepare(self, name: str, entry: Config) -> tuple[str, Callable[..., Any], deque[Any]]:
+        if operations.is_operation(entry):
+            return name, operations.rebuild_operation(entry), deque(entry["inbound_nodes"])
+        layer = _rebuild_layer(entry)
+        if isinstance(layer, InputLayer):
+            self.outputs[name].append([layer.output])
+        return name, layer, deque(entry["inbound_nodes"])
+
+    def _call_while_ready(self, name: str, part: Callable[..., Any], nodes: deque[Any]) -> int:
+        count = len(nodes)
+        while nodes:
+            try:
+                args, kwargs = self._arguments(nodes[0])
+            except _NotYet:
+                break
+            self.outputs[name].append(outputs := nest.flatten(part(*args, **kwargs)))
+            for tensor in outputs:
+                limits.require_modest("shape", tensor.shape)
+            nodes.popleft()
+        return count - len(nodes)
+
+    def _arguments(self, node: Any) -> tuple[list[Any], Config]:
+        if isinstance(node, list):  # Keras 2: [name, use, index, kwargs] for each tensor.
+            tensors = [self._end(source[:3]) for source in node]
+            kwargs = rebuild(node[0][3]) if len(node[0]) > 3 else {}
+            return [tensors[0] if len(tensors) == 1 else tensors], kwargs
+        args, kwargs = self._operand(node["args"]), self._operand(node["kwargs"])
+        if all(mask is None for mask in nest.flatten(kwargs.get("mask"))):
+            kwargs.pop("mask", None)
+        if not node.get(_AS_GIVEN) and not kwargs.get("training"):
+            kwargs.pop("training", None)
+        return args, kwargs
+
+    def _operand(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._operand(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        match value.get("class_name"):
+            case "__keras_tensor__":
+                return self._tensor(*value["config"]["keras_history"])
+            case "__tuple__":
+                return tuple(self._operand(value.get("items") or value["config"]["value"]))
+            case None:
+                return {key: self._operand(item) for key, item in value.items()}
+        return rebuild(value)
+
+    def _end(self, place: Any) -> Any:
+        if isinstance(place, dict) and "class_name" not in place:
+            return {key: self._end(item) for key, item in place.items()}
+        place = rebuild(place)
+        if not isinstance(place[0], str):
+            return [self._end(item) for item in place]
+        name, use, index = place
+        return self._tensor(
+            name, max(use - _counts_itself(self.entries[name], self.keras_2), 0), index
+        )
+
+    def _tensor(self, name: str, use: int, index: int) -> KerasTensor:
+        if use >= len(self.outputs[name]):
+            raise _NotYet(repr(name))
+        return self.outputs[name][use][index]
+
+
+def _counts_itself(entry: Config, keras_2: bool = False) -> bool:
+    """Whether Keras takes a nested model's own wiring to be its first use."""
+    config = entry.get("config", {})
+    if keras_2 and entry["class_name"] == "Sequential":
+        return "batch_input_shape" in config["layers"][0]["config"]
+    return "input_layers" in config
+
+
+def _rebuild_layer(entry: Config) -> Layer:
+    if not isinstance(layer := rebuild(entry), Layer):
+        raise ValueError(f"Expected a layer, but got {layer!r}.")
+    return layer
+
+
+def _as_lists(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_lists(item) for key, item in value.items()}
+    return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
