@@ -19,7 +19,11 @@ def test_logs_answer_to_either_spelling_and_gain_no_keys():
         logs["acc"]
 
 
-@pytest.mark.parametrize("old", sorted(MOVED.keys() - {"engine", "training"}))  # Ours too.
+# Denselet's own modules are in the way of these, so they exist only under `keras`.
+SHADOWED = {"engine", "training", "backend.tensorflow_backend"}
+
+
+@pytest.mark.parametrize("old", sorted(MOVED.keys() - SHADOWED))
 def test_old_paths_lead_to_todays_names(old):
     family, _, name = MOVED[old].partition(".")
     if name:
@@ -27,7 +31,7 @@ def test_old_paths_lead_to_todays_names(old):
         assert getattr(module, old.partition(".")[2]) is getattr(module, name)
     else:
         name = {"layers": "Dense", "optimizers": "SGD", "utils": "to_categorical"}.get(family)
-        name = name or {"backend": "mean"}.get(family, "Model")
+        name = name or "Model"
         home = getattr(keras, family) if family else keras
         assert getattr(importlib.import_module(f"denselet.{old}"), name) is getattr(home, name)
 

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 Part = TypeVar("Part", bound=Callable[..., Any])
 
 _names_given: Counter[str] = Counter()
+users_parts: dict[str, Any] = {}  # What `get_custom_objects` hands out.
 
 
 def snake_case(name: str) -> str:
@@ -76,8 +77,8 @@ class Catalog:
 
     def find(self, name: str) -> Callable[..., Any]:
         """Return the class or function called `name`."""
-        if name in self.parts:
-            return self.parts[name]
+        if part := self.parts.get(name) or users_parts.get(name):
+            return part
         known = sorted(known for known in self.parts if known.islower())
         nearest = difflib.get_close_matches(name.lower(), known, n=1)
         advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {', '.join(known)}."
