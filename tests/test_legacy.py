@@ -81,3 +81,14 @@ def test_what_is_left_out_can_be_imported_but_not_used():
     assert not hasattr(keras.layers, "Dnese")
     with pytest.raises(ModuleNotFoundError):
         importlib.import_module("denselet.layers.absent")
+
+
+def test_a_training_step_of_the_users_own_is_refused_rather_than_skipped():
+    class Own(keras.Sequential):
+        def train_step(self, data):
+            return {}
+
+    model = Own([keras.layers.Dense(1)])
+    model.compile("sgd", "mse")
+    with pytest.raises(NotImplementedError, match=r"Own\.train_step"):
+        model.fit(np.ones((4, 1)), np.ones(4))

@@ -51,6 +51,16 @@ def left_out(name: str, reason: str) -> LeftOut:
     return LeftOut(name, (), {"reason": reason})
 
 
+def refuse_own_steps(model: object) -> None:
+    """A step of the user's own would never be called, so training would quietly differ."""
+    for step in ("train_step", "test_step", "compute_loss"):
+        if hasattr(type(model), step):
+            raise OutOfScopeError(
+                f"Denselet cannot run `{type(model).__name__}.{step}`: give the loss to `compile`, "
+                "or to `add_loss` within `call`."
+            )
+
+
 def find_left_out(path: str) -> LeftOut | None:
     """Return the stand-in for a path such as `layers.Conv2D`, if it is one of those left out."""
     reasons = (reason for names, reason in _REASONS.items() if re.fullmatch(names, path))

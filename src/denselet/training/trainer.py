@@ -13,6 +13,7 @@ from denselet.data.rows import Rows
 from denselet.data.streams import Stream, is_stream, unpack
 from denselet.layers.layer import Layer, positive_integer
 from denselet.metrics.metric import Metric
+from denselet.scripts.scope import refuse_own_steps
 from denselet.training.batches import Batches
 from denselet.training.diagnosis import warn_of_lopsided_split
 from denselet.training.objective import Objective
@@ -216,6 +217,7 @@ class Trainer(Layer):
         self._steps = {}
 
     def _require_compiled(self, method: str) -> Objective:
+        refuse_own_steps(self)
         if self._objective is None:
             raise ValueError(f"Call `compile` before `{method}`, to choose a loss.")
         return self._objective
