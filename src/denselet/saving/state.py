@@ -34,7 +34,8 @@ def plan_layer(layer: Layer, weights: list[Variable], arrays: Arrays, skip_misma
 def plan_optimizer(variables: Sequence[Any], arrays: Arrays) -> Plan:
     if fits(variables, arrays):
         return list(zip(variables, arrays, strict=True))
-    if any(array.ndim for array in arrays):
+    has_slots = any(variable.shape for variable in variables)  # If not, it is new, and stays so.
+    if has_slots and any(array.ndim for array in arrays):
         warnings.warn(
             f"The optimizer starts afresh: its {len(variables)} variables do not match the "
             f"{len(arrays)} in the file. To resume training exactly, use `save` and `load_model`, "
