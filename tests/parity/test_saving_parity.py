@@ -89,6 +89,9 @@ def test_training_resumes_in_the_other_library(libraries, build, tmp_path):
     assert reader.models.model_from_json(model.to_json()).count_params() == model.count_params()
 
     loaded = [reader.models.load_model(tmp_path / name) for name in ("m.keras", "m.h5")]
+    assert_same_weights(loaded[1], model)
+    if writer is denselet:  # Keras builds an `.h5` file's optimizer for no weights, so cannot fit.
+        loaded.pop()
     expected = model.fit(x, y, **QUIET).history
     for resumed in loaded:
         history = resumed.fit(x, y, **QUIET).history
