@@ -29,8 +29,8 @@ RULES: dict[Op, Callable[..., Sequence[Node | None]]] = {
     Op.BROADCAST: lambda g, y, x: (g,),
     Op.SUM: lambda g, y, x: (graph.broadcast(g, x.shape),),
     Op.LARGEST: lambda g, y, x: (g * _shares(apply(Op.EQUAL, x, y), axis=y.detail),),
-    Op.MATMUL: lambda g, y, a, b: (graph.matmul(g, graph.transpose(b)), graph.contract(a, g)),
-    Op.CONTRACT: lambda g, y, a, b: (graph.matmul(b, graph.transpose(g)), graph.matmul(a, g)),
+    Op.MATMUL: lambda g, y, a, b: (_times_transposed(g, b, y), graph.contract(a, g, y.detail)),
+    Op.CONTRACT: lambda g, y, a, b: (_times_transposed(b, g, y), graph.matmul(a, g, y.detail)),
     Op.TRANSPOSE: lambda g, y, x: (graph.transpose(g),),
     Op.RESHAPE: lambda g, y, x: (graph.reshape(g, x.shape),),
     Op.CONCATENATE: lambda g, y, *parts: _split(g, [part.shape.columns for part in parts]),
@@ -60,6 +60,10 @@ def gradients(loss: Node, sources: Sequence[Node]) -> list[Node | None]:
                 part = _sum_to(part, arg.shape) if node.op in ELEMENTWISE else part
                 found[arg] = found[arg] + part if arg in found else part
     return [found.get(source) for source in sources]
+
+
+def _times_transposed(a: Node, b: Node, like: Node) -> Node:
+    return graph.matmul(a, graph.transpose(b), rough=like.detail)
 
 
 def _route(gradient: Node, condition: Node) -> tuple[Node, Node]:

@@ -59,7 +59,7 @@ class Op(Enum):
     SUM = auto()
     LARGEST = auto()
 
-    # Products.
+    # Products. With `detail` set, the operands may be rounded to bfloat16.
     MATMUL = auto()  # a @ b
     CONTRACT = auto()  # a.T @ b, which sums over the batch
 
@@ -81,8 +81,9 @@ class Op(Enum):
     ADVANCE = auto()
     OUTPUT = auto()
 
-    # Made by `simplify`: the same memory under another shape.
-    VIEW = auto()
+    # Made by `simplify`.
+    VIEW = auto()  # The same memory under another shape.
+    PAIR = auto()  # Neighbours along the axis in `detail`, as two bfloat16s in one float's room.
 
 
 def _span(first: Op, last: Op) -> frozenset[Op]:
@@ -161,14 +162,14 @@ def reduce(op: Op, x: Node, axis: int) -> Node:
     return x if shape == x.shape else Node(op, (x,), shape, axis)
 
 
-def matmul(a: Node, b: Node) -> Node:
+def matmul(a: Node, b: Node, rough: bool = False) -> Node:
     _require(a.shape.columns == b.shape.rows and not b.shape.batched)
-    return Node(Op.MATMUL, (a, b), a.shape.with_columns(b.shape.columns))
+    return Node(Op.MATMUL, (a, b), a.shape.with_columns(b.shape.columns), rough)
 
 
-def contract(a: Node, b: Node) -> Node:
+def contract(a: Node, b: Node, rough: bool = False) -> Node:
     _require(a.shape.with_columns(1) == b.shape.with_columns(1))
-    return Node(Op.CONTRACT, (a, b), Shape(a.shape.columns, b.shape.columns))
+    return Node(Op.CONTRACT, (a, b), Shape(a.shape.columns, b.shape.columns), rough)
 
 
 def transpose(x: Node) -> Node:

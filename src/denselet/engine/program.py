@@ -8,16 +8,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from denselet.engine import cache, graph
-from denselet.engine.graph import PRODUCTS, Node, Op
-from denselet.engine.memory import LOOK_AHEAD, Cell, Layout, Memory, Port, aligned_zeros
+from denselet.engine import cache, graph, threads
+from denselet.engine.crew import Crew
+from denselet.engine.graph import Node, Op
+from denselet.engine.memory import LOOK_AHEAD, Cell, Memory, Port, Total, aligned_zeros
+from denselet.engine.schedule import work
 
 Table = NDArray[np.float32]
 
-# Python answers Ctrl-C only between native calls, so one call does at most about this much work,
-# counted in element-wise operations. That is a few hundredths of a second.
-WORK_PER_CALL = 200_000_000
 WORK_PER_ROW = 400  # For fetching it from anywhere in memory.
+WORK_TO_WAKE_THREADS = 20_000_000  # A few times what waking them takes.
+ORDER, CREW = 1, 2  # Their places among a program's slots.
 
 
 class Program:
@@ -27,28 +28,23 @@ class Program:
         self.capacity = capacity
         self.nodes = graph.ancestry(effects)
         memories = (node.detail for node in self.nodes if isinstance(node.detail, Memory))
-        self.slots: list[Memory | str] = ["workspace", "order", *dict.fromkeys(memories)]
+        self.slots: list[Memory | str] = ["workspace", "order", "crew", *dict.fromkeys(memories)]
         self.library = cache.library(
             self._describe(),
             lambda driver, target: driver.write_program(effects, self.slots, capacity, target),
         )
-        self.workspace_size = c_int64.from_address(self.library.address("workspace_size")).value
+        self.workspace_size = self._number("workspace_size")
+        self.most_threads = self._number("most_threads")
         signature = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64, c_int64)
         self.entry = signature(self.library.address("run"))
 
     @cached_property
     def work(self) -> int:
-        """Roughly what one full step costs, in element-wise operations."""
-        total = self.capacity * WORK_PER_ROW
-        for node in self.nodes:
-            rows, columns = Layout.of(node.shape, self.capacity)
-            depth = Layout.of(node.args[1].shape, self.capacity).rows if node.op in PRODUCTS else 0
-            total += rows * columns * (1 + depth // 4)
-        return total
+        """Roughly what one full step costs, in multiply-adds."""
+        return work(self.nodes, self.capacity) + self.capacity * WORK_PER_ROW
 
-    @cached_property
-    def steps_per_call(self) -> int:
-        return max(1, WORK_PER_CALL // self.work)
+    def _number(self, name: str) -> int:
+        return c_int64.from_address(self.library.address(name)).value
 
     def _describe(self) -> str:
         """Spell out the structure alone, so that models which differ in numbers share code."""
@@ -113,14 +109,43 @@ class Runner:
         rows = min(map(len, tables.values()), default=1)
         if order and order.count != rows:
             raise ValueError(f"An order of {order.count} rows cannot serve tables of {rows}.")
-        self._addresses[1] = order.address if order else None
+        self._addresses[ORDER] = order.address if order else None
         self._bound, self._rows = (dict(tables), order), rows  # Held, so they outlive the call.
 
     def unbind(self) -> None:
         self._bound, self._rows = None, 0
 
-    def run(self, start: int, stop: int, batch_size: int) -> None:
+    def run(self, start: int, stop: int, batch_size: int, alone: bool = False) -> None:
         """Do one step for each batch of the rows from `start` to `stop`."""
         if not (0 <= start <= stop <= self._rows and 0 < batch_size <= self.program.capacity):
             raise IndexError(f"Cannot run rows {start} to {stop} in batches of {batch_size}.")
-        self.program.entry(self._addresses, start, stop, batch_size)
+        program = self.program
+        if alone or program.most_threads == 1 or self._is_brief(stop - start):
+            program.entry(self._addresses, start, stop, batch_size)
+            return
+        count = min(program.most_threads, threads.get_num_threads())
+        with self._crew.shift(count) as self._addresses[CREW]:
+            try:
+                program.entry(self._addresses, start, stop, batch_size)
+            finally:
+                self._addresses[CREW] = None
+
+    def run_aside(self, start: int, stop: int, batch_size: int) -> dict[Total, Total]:
+        """Run on one thread, adding to new totals and not to the program's, and return those."""
+        places = {s: i for i, s in enumerate(self.program.slots) if isinstance(s, Total)}
+        sums = {total: Total(np.zeros(total.values.shape)) for total in places}
+        try:
+            for total, place in places.items():
+                self._addresses[place] = sums[total].address
+            self.run(start, stop, batch_size, alone=True)
+        finally:
+            for total, place in places.items():
+                self._addresses[place] = total.address
+        return sums
+
+    def _is_brief(self, rows: int) -> bool:
+        return self.program.work * rows < WORK_TO_WAKE_THREADS * self.program.capacity
+
+    @cached_property
+    def _crew(self) -> Crew:
+        return Crew()

@@ -6,8 +6,9 @@ rearranges memory.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from denselet.engine import graph
 from denselet.engine.graph import ELEMENTWISE, PRODUCTS, REDUCTIONS, Node, Op, Shape
@@ -17,7 +18,13 @@ IN_REGISTERS = ELEMENTWISE | PRODUCTS
 SWEPT = IN_REGISTERS | REDUCTIONS | {Op.ASSIGN, Op.ACCUMULATE}
 WITHOUT_KERNEL = frozenset({Op.CONSTANT, Op.READ, Op.COUNTER, Op.BATCH_SIZE, Op.VIEW, Op.ADVANCE})
 
+COSTS = dict.fromkeys((Op.DIVIDE, Op.SQRT), 8)
+COSTS |= dict.fromkeys((Op.EXP, Op.LOG, Op.TANH, Op.ERF, Op.SIN, Op.COS, Op.RANDOM), 16)
+
 SMALL = 256  # Unrelated sweeps over this few values share a kernel, to save the call.
+LARGE = 8192  # From this size, sums down the columns stand apart, so threads can part the rows.
+WORK_PER_THREAD = 150_000  # About two microseconds, below which a thread costs more than it gives.
+WORK_PER_SHARED_STEP = 2_000_000
 
 
 @dataclass(eq=False)
@@ -49,6 +56,16 @@ class Schedule:
     def layout(self, shape: Shape) -> Layout:
         return Layout.of(shape, self.capacity)
 
+    def most_parts(self, kernel: Kernel) -> int:
+        """How many threads could usefully share a kernel."""
+        if self.work < WORK_PER_SHARED_STEP or (kernel.reductions(0) and kernel.reductions(1)):
+            return 1
+        return max(1, work(kernel.nodes, self.capacity) // WORK_PER_THREAD)
+
+    @cached_property
+    def work(self) -> int:
+        return sum(work(kernel.nodes, self.capacity) for kernel in self.kernels)
+
 
 def schedule(effects: Sequence[Node], capacity: int) -> Schedule:
     fuser = _Fuser(capacity)
@@ -56,6 +73,19 @@ def schedule(effects: Sequence[Node], capacity: int) -> Schedule:
         fuser.place(root)
     fuser.place_assignments([effect for effect in effects if effect.op is Op.ASSIGN])
     return Schedule(capacity, fuser.kernels, *_allocate(fuser.kernels, capacity))
+
+
+def work(nodes: Iterable[Node], capacity: int) -> int:
+    """Roughly what computing `nodes` costs, in the time of one multiply-add of a product."""
+    total = 0
+    for node in nodes:
+        if node.op not in WITHOUT_KERNEL:
+            rows, columns = Layout.of(_domain(node), capacity)
+            if node.op in PRODUCTS:
+                total += rows * max(columns, LINE) * Layout.of(node.args[1].shape, capacity).rows
+            else:
+                total += rows * columns * COSTS.get(node.op, 1 if node.op in ELEMENTWISE else 4)
+    return total
 
 
 def owner(node: Node) -> Node:
@@ -143,9 +173,13 @@ class _Fuser:
                     fuses = _can_fuse(arg, node)
                     earliest = max(earliest, position if fuses else position + 1)
                     producer = max(producer or 0, position) if fuses else producer
+        size = Layout.of(shape, self.capacity).size
         if producer == earliest:
-            return producer
-        if Layout.of(shape, self.capacity).size > SMALL:
+            alike = bool(self.kernels[earliest].reductions(0)) == bool(
+                Kernel(shape, group).reductions(0)
+            )
+            return producer if alike or size < LARGE else None
+        if size > SMALL:
             return None
         for position in range(len(self.kernels) - 1, earliest - 1, -1):
             kernel = self.kernels[position]

@@ -1,19 +1,30 @@
 """Rewrite a graph into a cheaper one with the same values."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 from denselet.engine import graph
-from denselet.engine.graph import ELEMENTWISE, REDUCTIONS, Node, Op, Shape
-from denselet.engine.memory import Layout
+from denselet.engine.graph import ELEMENTWISE, PRODUCTS, REDUCTIONS, Node, Op, Shape
+from denselet.engine.memory import Layout, ceil_div
+from denselet.engine.target import Target
 
 Rule = Callable[[Node], Node | None]
 
 
-def simplify(effects: Sequence[Node], capacity: int) -> list[Node]:
+def simplify(effects: Sequence[Node], capacity: int, target: Target) -> list[Node]:
     """Apply the rules until none fits, and merge nodes that compute the same thing."""
-    rules = [_drop_no_op, _delay_broadcast, _thin_product, _free_move, _hold_operands]
+    rules = [
+        _drop_no_op,
+        _delay_broadcast,
+        _thin_product,
+        _narrow_product,
+        _free_move,
+        _hold_operands,
+    ]
     if capacity == 1:
         rules.insert(0, _unbatch)
+    if target.has_bfloat16:
+        rules.append(partial(_round_product, capacity))
     done: dict[Node, Node] = {}
     merged: dict[Hashable, Node] = {}
 
@@ -54,6 +65,8 @@ def _drop_no_op(node: Node) -> Node | None:
             (Node(Op.CONSTANT, detail=0), x),
         ):
             return x
+        case Op.WHERE, (_, a, b) if a is b:
+            return graph.broadcast(a, node.shape)
         case op, (x,) if op in (*REDUCTIONS, Op.BROADCAST, Op.VIEW) and x.shape == node.shape:
             return x
     return None
@@ -83,6 +96,37 @@ def _thin_product(node: Node) -> Node | None:
         case Op.CONTRACT, (a, b) if b.shape.columns == 1:
             return graph.transpose(graph.reduce(Op.SUM, a * b, axis=0))
     return None
+
+
+def _narrow_product(node: Node) -> Node | None:
+    """When a wide layer feeds a narrow one, run the vectors along the wide side."""
+    if node.op not in PRODUCTS or node.args[0].shape.columns < 48:
+        return None
+    a, b = node.args
+    if node.op is Op.CONTRACT:
+        return graph.transpose(graph.contract(b, a)) if b.shape.columns <= 8 else None
+    if b.shape.columns > 4:
+        return None
+    return graph.concatenate([graph.matmul(a, graph.take(b, [j])) for j in range(b.shape.columns)])
+
+
+def _round_product(capacity: int, node: Node) -> Node | None:
+    """Use bfloat16 where it is allowed, and the product is large enough to repay the rounding."""
+    if node.op not in PRODUCTS or not node.detail:
+        return None
+    a, b = node.args
+    if min(*Layout.of(node.shape, capacity), Layout.of(b.shape, capacity).rows) < 32:
+        return None
+    left = _pair(a, axis=0 if node.op is Op.CONTRACT else 1)
+    right = graph.transpose(_pair(b.args[0], axis=1)) if b.op is Op.TRANSPOSE else _pair(b, axis=0)
+    return Node(node.op, (left, right), node.shape, False)
+
+
+def _pair(x: Node, axis: int) -> Node:
+    rows, columns, batched = x.shape
+    if axis == 1:
+        return Node(Op.PAIR, (x,), Shape(rows, ceil_div(columns, 2), batched), axis)
+    return Node(Op.PAIR, (x,), x.shape if batched else Shape(ceil_div(rows, 2), columns), axis)
 
 
 def _free_move(node: Node) -> Node | None:

@@ -20,6 +20,10 @@ class Target(NamedTuple):
         return self.triple.startswith("x86_64")
 
     @property
+    def has_bfloat16(self) -> bool:
+        return self.has("avx512bf16")
+
+    @property
     def lanes(self) -> int:
         """The floats in one vector register."""
         return 16 if self.has("avx512f") else 8 if self.has("avx") else 4

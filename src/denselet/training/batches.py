@@ -7,11 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from denselet._random import next_seed
-from denselet.engine.memory import ceil_div
-from denselet.engine.program import Order, Table
+from denselet.engine.memory import Total, ceil_div
+from denselet.engine.program import Order, Runner, Table
+from denselet.engine.threads import get_num_threads, map_in_threads
 from denselet.training.step import Step
 
-CONVERTED_VALUES = 2**20  # Arrays that are not float32 are converted about this many at a time.
+# Python answers Ctrl-C only between native calls, so one does about this many multiply-adds' worth
+# of work: a few hundredths of a second.
+WORK_PER_CALL = 1_500_000_000
+WORK_PER_PIECE = 60_000_000
+CONVERTED_VALUES = 2**19  # Arrays that are not float32 are converted about this many at a time.
 
 
 class Batches(Protocol):
@@ -34,7 +39,11 @@ class Batches(Protocol):
 
 
 class ArrayBatches:
-    """`arrays` has one array for each of the step's ports, all of one length."""
+    """`arrays` has one array for each of the step's ports, all of one length.
+
+    A step that changes nothing is run on separate pieces of the rows by separate threads. The
+    pieces do not depend on the number of threads, so neither do the sums.
+    """
 
     def __init__(
         self, step: Step, arrays: Sequence[NDArray[Any]], batch_size: int, shuffle: bool = False
@@ -45,16 +54,24 @@ class ArrayBatches:
         self.count: int | None = ceil_div(self.rows, self.batch_size)
         self.cursor = 0
         self._runner = step.borrow(self.batch_size)
-        self._most = self._runner.program.steps_per_call
-        self._order = Order(self.rows) if shuffle and self.rows > 1 else None
+        shuffle = shuffle and self.rows > 1 and not step.changes_nothing
+        self._order = Order(self.rows) if shuffle else None
         self._seed = next_seed() if shuffle else 0
 
+        work = self._runner.program.work
+        self._piece = ceil_div(WORK_PER_PIECE if step.changes_nothing else WORK_PER_CALL, work)
         values = sum(array.size for array in arrays if not _is_table(array))
         self._whole = shuffle or values <= CONVERTED_VALUES
         if self._whole:
-            self._bind(slice(None))
+            self.arrays = list(map(_as_table, arrays))
+            self._bind(self._runner, slice(None))
         else:
-            self._most = min(self._most, ceil_div(self.count * CONVERTED_VALUES, values))
+            width = sum(array[0].size for array in arrays)
+            self._piece = min(self._piece, ceil_div(CONVERTED_VALUES, width * self.batch_size))
+        self._most = self._piece
+        self._in_pieces = step.changes_nothing and self.count > self._piece
+        if self._in_pieces:
+            self._most *= get_num_threads() * ceil_div(WORK_PER_CALL, self._piece * work)
 
     @property
     def finished(self) -> bool:
@@ -70,13 +87,15 @@ class ArrayBatches:
         stop = min(start + min(most, self._most) * batch_size, self.rows)
         if self._order:
             self._order.shuffle(start, stop, self._seed)
-        if self._whole:
+        if self._in_pieces and stop - start > batch_size:
+            self._run_in_pieces(range(start, stop, self._piece * batch_size))
+        elif self._whole:
             self._runner.run(start, stop, batch_size)
         else:
-            self._bind(slice(start, stop))
+            self._bind(self._runner, slice(start, stop))
             self._runner.run(0, stop - start, batch_size)
         self.cursor = stop
-        return -((start - stop) // batch_size)
+        return ceil_div(stop - start, batch_size)
 
     def end(self) -> None:
         pass
@@ -84,9 +103,23 @@ class ArrayBatches:
     def close(self) -> None:
         self.step.give_back(self._runner)
 
-    def _bind(self, rows: slice) -> None:
+    def _run_in_pieces(self, starts: range) -> None:
+        def run_piece(start: int) -> dict[Total, Total]:
+            stop = min(start + starts.step, starts.stop)
+            runner = self.step.borrow(self.batch_size)
+            try:
+                self._bind(runner, slice(start, stop))
+                return runner.run_aside(0, stop - start, self.batch_size)
+            finally:
+                self.step.give_back(runner)
+
+        for sums in map_in_threads(run_piece, starts):
+            for total, part in sums.items():
+                total.values += part.values
+
+    def _bind(self, runner: Runner, rows: slice) -> None:
         tables = (_as_table(array[rows]) for array in self.arrays)
-        self._runner.bind(dict(zip(self.step.ports, tables, strict=True)), self._order)
+        runner.bind(dict(zip(self.step.ports, tables, strict=True)), self._order)
 
 
 def run_all(step: Step, inputs: Sequence[NDArray[Any]], batch_size: int) -> list[Table]:

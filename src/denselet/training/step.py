@@ -34,6 +34,7 @@ class Step:
             for port, result in zip(self.ports[len(shapes) :], self.results, strict=True):
                 trace.perform(port.output(_as_rows(result).node))
         self.effects, self.checks = recording.effects, recording.checks
+        self.changes_nothing = all(e.op in (Op.OUTPUT, Op.ACCUMULATE) for e in self.effects)
         self._programs: dict[int, Program] = {}
         self._idle: dict[Program, list[Runner]] = {}
 

@@ -1,17 +1,17 @@
 """Write a whole program: its kernels, and the loop that calls them for batch after batch."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-from denselet.engine import graph
+from denselet.engine.crew import Board
 from denselet.engine.graph import Node, Op
-from denselet.engine.llvm import functions
-from denselet.engine.llvm.frame import Frame
+from denselet.engine.llvm import crew, functions
+from denselet.engine.llvm.floating_point import denormals_flushed
+from denselet.engine.llvm.frame import FIRST_ROW, PART, PARTS, Frame, Operand
 from denselet.engine.llvm.moves import MOVES
 from denselet.engine.llvm.sweep import Sweep
-from denselet.engine.llvm.text import I64, POINTER, Function, Module, Type, Value
+from denselet.engine.llvm.text import I64, POINTER, Function, Module, Value
 from denselet.engine.memory import Memory
-from denselet.engine.schedule import schedule
+from denselet.engine.schedule import Kernel, Schedule, schedule
 from denselet.engine.simplify import simplify
 from denselet.engine.target import Target
 
@@ -20,38 +20,65 @@ def write_program(
     effects: Sequence[Node], slots: Sequence[Memory | str], capacity: int, target: Target
 ) -> str:
     """Write `run(addresses, start, stop, batch_size)`, where `addresses` follows `slots`."""
-    effects = simplify(effects, capacity)
-    plan = schedule(effects, capacity)
-    module = Module()
-    module.define(f"@@ = constant i64 {plan.workspace_size}", "workspace_size")
-    code = Function(module)
+    effects = simplify(effects, capacity, target)
+    program = _Program(schedule(effects, capacity), slots, target)
+    code = Function(program.module)
     addresses, start, stop, batch_size = map(code.parameter, (POINTER, I64, I64, I64))
-    positions = {slot: position for position, slot in enumerate(slots)}
-
-    def find(operand: Node | Memory | str) -> Value:
-        if isinstance(operand, Node):
-            return find("workspace").at(plan.offsets[operand])
-        return addresses.at(positions[operand], "ptr").load(POINTER)
-
-    with _denormals_flushed(code, target):
-        for first in code.loop(start, stop, batch_size):
+    with denormals_flushed(code, target):
+        for first in map(code.integer, code.loop(start, stop, batch_size)):
             rows = code.integer(code.minimum(batch_size, stop - first))
-            for kernel in plan.kernels:
-                frame = Frame(module, plan, target)
-                if kernel.is_sweep:
-                    Sweep(frame, kernel).write()
-                else:
-                    MOVES[kernel.nodes[0].op](frame, kernel.nodes[0])
-                operands = [
-                    code.integer(first) if o == "first" else find(o) for o in frame.operands
-                ]
-                code.call(frame.code.finish(), rows, *operands)
-            for effect in graph.ancestry(effects):
+            for kernel in program.plan.kernels:
+                program.call(kernel, addresses, first, rows)
+            for effect in effects:
                 if effect.op is Op.ADVANCE:
-                    counter = find(effect.detail)
+                    counter = program.find(effect.detail, addresses)
                     counter.store(counter.load(I64) + 1)
     code.finish("run")
-    return _with_attributes(module, target)
+
+    most_threads = max(map(program.plan.most_parts, program.plan.kernels), default=1)
+    program.module.define(f"@@ = constant i64 {most_threads}", "most_threads")
+    program.module.define(f"@@ = constant i64 {program.plan.workspace_size}", "workspace_size")
+    return with_attributes(program.module, target)
+
+
+class _Program:
+    def __init__(self, plan: Schedule, slots: Sequence[Memory | str], target: Target) -> None:
+        self.plan, self.target, self.module = plan, target, Module()
+        self.positions = {slot: position for position, slot in enumerate(slots)}
+
+    def find(self, operand: Operand, addresses: Value) -> Value:
+        if isinstance(operand, Node):
+            return self.find("workspace", addresses).at(self.plan.offsets[operand])
+        return addresses.at(self.positions[operand], "ptr").load(POINTER)
+
+    def call(self, kernel: Kernel, addresses: Value, first: Value, rows: Value) -> None:
+        """Write a kernel, and a call that runs it alone or, if it is large, with the crew."""
+        most_parts, code = self.plan.most_parts(kernel), addresses.code
+        frame = Frame(self.module, self.plan, self.target, shared=most_parts > 1)
+        if kernel.is_sweep:
+            Sweep(frame, kernel).write()
+        else:
+            MOVES[kernel.nodes[0].op](frame, kernel.nodes[0])
+        name = frame.code.finish()
+
+        def call_from(addresses: Value, first: Value, rows: Value, *part: Value) -> None:
+            numbers: dict[Operand, Value] = dict(
+                zip((FIRST_ROW, PART, PARTS), (first, *part), strict=False)
+            )
+            operands = [numbers.get(key) or self.find(key, addresses) for key in frame.operands]
+            addresses.code.call(name, rows, *operands)
+
+        if PART not in frame.operands:
+            call_from(addresses, first, rows)
+            return
+        job = Function(self.module)
+        call_from(*map(job.parameter, (POINTER, I64, I64, I64, I64)))
+        entry, board = Value(code, POINTER, job.finish()), self.find("crew", addresses)
+        for _ in code.when(board.is_null()):
+            code.call(entry.name, addresses, first, rows, code.integer(0), code.integer(1))
+        for _ in code.when(board.is_null() ^ 1):
+            share = board.at(Board.SHARE, "i64").load(POINTER)
+            code.call(share.name, board, entry, addresses, first, rows, code.integer(most_parts))
 
 
 def write_shuffle(target: Target) -> str:
@@ -68,29 +95,17 @@ def write_shuffle(target: Target) -> str:
         here.store(theirs)
         there.store(mine)
     code.finish("run")
-    return _with_attributes(code.module, target)
+    return with_attributes(code.module, target)
 
 
-@contextmanager
-def _denormals_flushed(code: Function, target: Target) -> Iterator[None]:
-    """Optimizer moments decay into denormals, which are slow. The caller's mode is put back."""
-    if target.is_x86:
-        saved, flushing = code.local(Type("i32")), code.local(Type("i32"))
-        code.call("@llvm.x86.sse.stmxcsr", saved)
-        flushing.store(saved.load(Type("i32")) | 0x8040)
-        code.call("@llvm.x86.sse.ldmxcsr", flushing)
-        yield
-        code.call("@llvm.x86.sse.ldmxcsr", saved)
-    elif target.triple.startswith(("aarch64", "arm64")):
-        saved = code.call("@llvm.aarch64.get.fpcr", returns=I64)
-        code.call("@llvm.aarch64.set.fpcr", saved | 1 << 24)
-        yield
-        code.call("@llvm.aarch64.set.fpcr", saved)
-    else:
-        yield
+def write_crew(target: Target) -> str:
+    module = Module()
+    crew.write_share(module, target)
+    crew.write_help(module, target)
+    return with_attributes(module, target)
 
 
-def _with_attributes(module: Module, target: Target) -> str:
+def with_attributes(module: Module, target: Target) -> str:
     bits = target.lanes * 32  # Unless told, LLVM splits 512-bit vectors on some processors.
     width = f'"min-legal-vector-width"="{bits}" "prefer-vector-width"="{bits}"'
     return f"{module}\nattributes #0 = {{ noinline {width} }}"

@@ -6,16 +6,20 @@ from denselet.engine.memory import Layout, Memory
 from denselet.engine.schedule import Schedule, owner
 from denselet.engine.target import Target
 
+Operand = Node | Memory | str
+FIRST_ROW, PART, PARTS = NUMBERS = "first row", "part", "parts"
+
 
 class Frame:
     """Each address is a parameter, so that the equal layers of a deep network share code."""
 
-    def __init__(self, module: Module, schedule: Schedule, target: Target) -> None:
+    def __init__(self, module: Module, schedule: Schedule, target: Target, shared: bool) -> None:
         self.schedule = schedule
         self.target = target
+        self.shared = shared
         self.code = Function(module)
         self.batch_size = self.code.parameter(I64)
-        self.operands: dict[Node | Memory | str, Value] = {}
+        self.operands: dict[Operand, Value] = {}
 
     def address(self, node: Node, row: Index = 0, column: Index = 0) -> Value:
         """The address of an element of a node's value, or of the memory that it reads or writes."""
@@ -24,10 +28,22 @@ class Frame:
         base = self.operand(source if stored else source.detail)
         return base.at(row * self.layout(node.shape).stride + column)
 
-    def operand(self, key: Node | Memory | str) -> Value:
+    def operand(self, key: Operand) -> Value:
         if key not in self.operands:
-            self.operands[key] = self.code.parameter(I64 if key == "first" else POINTER)
+            self.operands[key] = self.code.parameter(I64 if key in NUMBERS else POINTER)
         return self.operands[key]
+
+    def part_of(self, count: Index, grain: int = 1) -> tuple[Index, Index]:
+        """This thread's stretch of `count` things, cut at multiples of `grain`.
+
+        Threads part the outputs and never a sum, so results do not depend on their number.
+        """
+        if not self.shared:
+            return 0, count
+        part, parts = self.operand(PART), self.operand(PARTS)
+        grains = (count + (grain - 1)) // grain
+        start, stop = (grains * cut // parts * grain for cut in (part, part + 1))
+        return start, self.code.minimum(stop, count)
 
     def layout(self, shape: Shape) -> Layout:
         return self.schedule.layout(shape)

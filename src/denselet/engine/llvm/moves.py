@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from denselet.engine.graph import Node, Op
-from denselet.engine.llvm.frame import Frame
+from denselet.engine.llvm import bfloat
+from denselet.engine.llvm.frame import FIRST_ROW, Frame
 from denselet.engine.llvm.text import I64, POINTER, Index, Type, Value, floats
 from denselet.engine.memory import LINE, LOOK_AHEAD, padded
 
@@ -15,23 +16,27 @@ UNROLLED = 4  # More vectors or runs than this get a loop, which keeps compile t
 def feed(frame: Frame, node: Node) -> None:
     """Collect a batch from the caller's table, in the given order or else as it lies."""
     code, columns = frame.code, node.shape.columns
-    table, order, first = frame.operand(node.detail), frame.operand("order"), frame.operand("first")
-    shuffled = code.value(Type("i1"), f"icmp ne {order}, null")
+    table, order, first = (
+        frame.operand(node.detail),
+        frame.operand("order"),
+        frame.operand(FIRST_ROW),
+    )
+    shuffled = order.is_null() ^ 1
     for _ in code.when(shuffled):
-        for row in code.loop(0, frame.rows(node.shape)):
+        for row in code.loop(*frame.part_of(frame.rows(node.shape))):
             now, soon = (order.at(first + row + gap, "i64").load(I64) for gap in (0, LOOK_AHEAD))
             for column in range(0, min(columns, UNROLLED * LINE), LINE):
                 table.at(soon * columns + column).prefetch()
             _copy(frame, table.at(now * columns), frame.address(node, row), columns)
     for _ in code.when(shuffled ^ 1):
-        for row in code.loop(0, frame.rows(node.shape)):
+        for row in code.loop(*frame.part_of(frame.rows(node.shape))):
             _copy(frame, table.at((first + row) * columns), frame.address(node, row), columns)
 
 
 def output(frame: Frame, node: Node) -> None:
     table, columns = frame.operand(node.detail), node.shape.columns
-    for row in frame.code.loop(0, frame.rows(node.shape)):
-        place = table.at((frame.operand("first") + row) * columns)
+    for row in frame.code.loop(*frame.part_of(frame.rows(node.shape))):
+        place = table.at((frame.operand(FIRST_ROW) + row) * columns)
         _copy(frame, frame.address(node.args[0], row), place, columns)
 
 
@@ -41,7 +46,7 @@ def transpose(frame: Frame, node: Node) -> None:
     rows, columns = frame.layout(x.shape)
     height, width = (min(padded(side), frame.target.lanes) for side in (rows, columns))
     zipped = [lane // 2 + lane % 2 * width for lane in range(2 * width)]
-    for top in frame.code.loop(0, rows, height):
+    for top in frame.code.loop(*frame.part_of(rows, height), height):
         for left in frame.code.loop(0, columns, width):
             block = [frame.address(x, top + i, left).load(floats(width)) for i in range(height)]
             for _ in range(height.bit_length() - 1):
@@ -57,7 +62,7 @@ def reshape(frame: Frame, node: Node) -> None:
     (x,) = node.args
     before, after = x.shape.columns, node.shape.columns
     run, period = math.gcd(before, after), math.lcm(before, after)
-    for block in frame.code.loop(0, frame.rows(x.shape) * before // period):
+    for block in frame.code.loop(*frame.part_of(frame.rows(x.shape) * before // period)):
         for start in frame.code.loop(0, period, run):
             source = frame.address(x, block * (period // before) + start // before, start % before)
             place = frame.address(node, block * (period // after) + start // after, start % after)
@@ -65,7 +70,7 @@ def reshape(frame: Frame, node: Node) -> None:
 
 
 def concatenate(frame: Frame, node: Node) -> None:
-    for row in frame.code.loop(0, frame.rows(node.shape)):
+    for row in frame.code.loop(*frame.part_of(frame.rows(node.shape))):
         left = 0
         for part in node.args:
             columns = part.shape.columns
@@ -74,15 +79,14 @@ def concatenate(frame: Frame, node: Node) -> None:
 
 
 def take(frame: Frame, node: Node) -> None:
-    for row in frame.code.loop(0, frame.rows(node.shape)):
+    for row in frame.code.loop(*frame.part_of(frame.rows(node.shape))):
         for place, column, length in _runs(frame, node.detail):
             source = frame.address(node.args[0], row, column)
             _copy(frame, source, frame.address(node, row, place), length)
 
 
 def spread(frame: Frame, node: Node) -> None:
-    _clear(frame, node)
-    for row in frame.code.loop(0, frame.rows(node.shape)):
+    for row in frame.code.loop(*_clear(frame, node)):
         for place, column, length in _runs(frame, node.detail):
             source = frame.address(node.args[0], row, place)
             _copy(frame, source, frame.address(node, row, column), length, add=True)
@@ -90,17 +94,19 @@ def spread(frame: Frame, node: Node) -> None:
 
 def gather(frame: Frame, node: Node) -> None:
     table, indices = node.args
-    for row in frame.code.loop(0, frame.rows(node.shape)):
+    for row in frame.code.loop(*frame.part_of(frame.rows(node.shape))):
         source = frame.address(table, _index(frame, indices, row, table.shape.rows))
         _copy(frame, source, frame.address(node, row), node.shape.columns)
 
 
 def scatter(frame: Frame, node: Node) -> None:
     x, indices = node.args
-    _clear(frame, node)
+    top, bottom = _clear(frame, node)
     for row in frame.code.loop(0, frame.rows(x.shape)):
-        place = frame.address(node, _index(frame, indices, row, node.shape.rows))
-        _copy(frame, frame.address(x, row), place, node.shape.columns, add=True)
+        index = frame.code.integer(_index(frame, indices, row, node.shape.rows))
+        for _ in frame.code.when((index > top - 1) & (index < bottom)):
+            place = frame.address(node, index)
+            _copy(frame, frame.address(x, row), place, node.shape.columns, add=True)
 
 
 MOVES: dict[Op, Callable[[Frame, Node], None]] = {
@@ -113,6 +119,7 @@ MOVES: dict[Op, Callable[[Frame, Node], None]] = {
     Op.SPREAD: spread,
     Op.GATHER: gather,
     Op.SCATTER: scatter,
+    Op.PAIR: bfloat.pair,
 }
 
 
@@ -134,11 +141,14 @@ def _copy(frame: Frame, source: Value, place: Value, count: int, add: bool = Fal
         done += lanes
 
 
-def _clear(frame: Frame, node: Node) -> None:
+def _clear(frame: Frame, node: Node) -> tuple[Index, Index]:
+    """Zero this thread's rows, and return where they start and stop."""
     layout = frame.layout(node.shape)
+    top, bottom = frame.part_of(frame.rows(node.shape), grain=LINE)
     zeros = frame.code.constant(floats(min(frame.target.lanes, layout.size)), 0)
-    for start in frame.code.loop(0, frame.rows(node.shape) * layout.stride, zeros.type.lanes):
+    for start in frame.code.loop(top * layout.stride, bottom * layout.stride, zeros.type.lanes):
         frame.address(node, 0, start).store(zeros)
+    return top, bottom
 
 
 def _runs(frame: Frame, columns: tuple[int, ...]) -> Iterator[tuple[Index, Index, int]]:

@@ -1,6 +1,7 @@
 """The register-blocked matrix product that serves the forward pass and both gradients."""
 
 from denselet.engine.graph import Node, Op
+from denselet.engine.llvm import bfloat
 from denselet.engine.llvm.frame import Frame
 from denselet.engine.llvm.text import Index, Value, floats
 from denselet.engine.memory import ceil_div, padded
@@ -36,12 +37,14 @@ def multiply(
             tile[i, :] += a[top + i, k] * b[k, left : left + vectors * lanes]
     """
     code, (a, b), vector = frame.code, product.args, floats(lanes)
+    paired = a.op is Op.PAIR
     # A last tile slides up, so as not to read past the end of `a`.
     first = code.minimum(top, padded(frame.layout(product.shape).rows) - height)
     sums = [
         [code.variable(code.constant(vector, 0)) for _ in range(vectors)] for _ in range(height)
     ]
-    for k in code.loop(0, frame.rows(b.shape)):
+    depth = frame.rows(b.shape)
+    for k in code.loop(0, (depth + 1) // 2 if paired and b.shape.batched else depth):
         right = frame.address(b, k, left)
         row_of_b = [right.at(j * lanes).load(vector) for j in range(vectors)]
         if product.op is Op.CONTRACT:
@@ -51,7 +54,10 @@ def multiply(
         for i, row in enumerate(sums):
             factor = corner.at(i * step).load(floats(1)).shuffle([0] * lanes)
             for total, part in zip(row, row_of_b, strict=True):
-                total.set(total.get() + factor * part)
+                before = total.get()
+                total.set(
+                    bfloat.multiply_add(before, factor, part) if paired else before + factor * part
+                )
 
     tile = code.local(vector, height * vectors)
     for position, total in enumerate(total for row in sums for total in row):

@@ -46,6 +46,10 @@ class Sweep:
         # One vector covers `down` rows by `across` columns.
         self.across = min(self.lanes, self.layout.stride)
         self.down = self.lanes // self.across
+        self.height, self.vectors = self._tile()
+        # Threads part the rows if they can, as each then keeps its rows from layer to layer.
+        few_rows = self.layout.rows * 8 < self.layout.columns and not kernel.reductions(axis=1)
+        self.parts_columns = few_rows or bool(kernel.reductions(axis=0))
         self.keys = {n: self._random_key(n) for n in kernel.nodes if n.op is Op.RANDOM}
 
     def write(self) -> None:
@@ -53,26 +57,36 @@ class Sweep:
             for panel in self._panels():
                 self._down_panel(panel)
         else:  # In the order of memory.
-            for row in self._row_loop(0, self.rows, self.down):
+            for row in self._row_loop(self.down):
                 for panel in self._panels():
                     self._row(row, panel, {}, None)
+
+    def _tile(self) -> tuple[int, int]:
+        """The rows of one product, and the vectors across a panel."""
+        target, (rows, columns) = self.frame.target, self.layout
+        vectors = ceil_div(columns, self.across)
+        widest = product.panel_vectors(target, rows) if self.kernel.product else 4
+        vectors = ceil_div(vectors, ceil_div(vectors, widest))
+        if self.down > 1:
+            return min(product.NARROW_HEIGHT, padded(rows)), vectors
+        return product.tile_height(target, rows, vectors), vectors
 
     def _panels(self) -> Iterator[Panel]:
         """Loop over panels of even width. A ragged last one gets code of its own."""
         columns = self.layout.columns
-        vectors = ceil_div(columns, self.across)
-        widest = 4
-        if self.kernel.product:
-            widest = product.panel_vectors(self.frame.target, self.layout.rows)
-        width = ceil_div(vectors, ceil_div(vectors, widest)) * self.across
+        width = self.vectors * self.across
         ragged = columns % width
-        for left in self.code.loop(0, columns - ragged, width):
-            yield Panel(left, width // self.across, width)
-        if ragged:
+        start, stop = self.frame.part_of(columns, width) if self.parts_columns else (0, columns)
+        if columns >= width:
+            for left in self.code.loop(start, self.code.minimum(stop, columns - ragged), width):
+                yield Panel(left, width // self.across, width)
+        for _ in self.code.when(ragged > 0 and stop > columns - ragged):
             yield Panel(columns - ragged, ceil_div(ragged, self.across), ragged)
 
-    def _row_loop(self, top: Index, bottom: Index, step: int) -> Iterator[Index]:
-        return iter([top]) if self.layout.rows <= step else self.code.loop(top, bottom, step)
+    def _row_loop(self, step: int) -> Iterator[Index]:
+        if self.frame.shared and not self.parts_columns:
+            return self.code.loop(*self.frame.part_of(self.rows, step), step)
+        return iter([0]) if self.layout.rows <= step else self.code.loop(0, self.rows, step)
 
     def _down_panel(self, panel: Panel) -> None:
         totals = {
@@ -89,13 +103,10 @@ class Sweep:
     def _rows_of(self, panel: Panel) -> Iterator[tuple[Index, Value | None]]:
         """Loop over a panel's rows, each with the address of its finished products, if any."""
         if not (node := self.kernel.product):
-            yield from ((row, None) for row in self._row_loop(0, self.rows, self.down))
+            yield from ((row, None) for row in self._row_loop(self.down))
             return
-        if self.down > 1:
-            height = min(product.NARROW_HEIGHT, padded(self.layout.rows))
-        else:
-            height = product.tile_height(self.frame.target, self.layout.rows, panel.vectors)
-        for top in self._row_loop(0, self.rows, height):
+        height = self.height
+        for top in self._row_loop(height):
             tile = product.multiply(
                 self.frame, node, top, panel.left, height, panel.vectors, self.across
             )

@@ -1,7 +1,7 @@
 """Write LLVM's textual IR from Python expressions."""
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -125,6 +125,14 @@ class Function:
         self._branch(condition, body, after, then=body)
         yield None
         self.do(f"br label %{after}\n{after}:")
+
+    def until(self, condition: Callable[[], "Value"]) -> Iterator[None]:
+        """Write a loop that ends once `condition` holds, which may be at the start."""
+        body, after = self._labels()
+        self.do(f"br label %test{body}\ntest{body}:")
+        self._branch(condition(), after, body, then=body)
+        yield None
+        self.do(f"br label %test{body}\n{after}:")
 
     def minimum(self, a: "Index", b: "Index") -> "Index":
         if isinstance(a, int) and isinstance(b, int):
@@ -250,6 +258,20 @@ class Value:
 
     def load(self, type: Type) -> "Value":
         return self.code.value(type, f"load {type}, {self}, align 4")
+
+    def is_null(self) -> "Value":
+        return self.equals(Value(self.code, POINTER, "null"))
+
+    def observe(self) -> "Value":
+        """Load a number that another thread published, and see all that it wrote before."""
+        return self.code.value(I64, f"load atomic i64, {self} acquire, align 8")
+
+    def publish(self, number: int) -> None:
+        self.code.do(f"store atomic i64 {number}, {self} release, align 8")
+
+    def update(self, how: str, number: int) -> "Value":
+        """Change a number atomically, and return what it was."""
+        return self.code.value(I64, f"atomicrmw {how} {self}, i64 {number} acq_rel, align 8")
 
     def prefetch(self) -> None:
         to_read, keep_close, data = (self.code.constant(Type("i32"), flag) for flag in (0, 3, 1))
