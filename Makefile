@@ -23,8 +23,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.has-benchmark
-	$(BIN)/python -m benchmarks.training
-	$(BIN)/python -m benchmarks.startup
+	$(BIN)/python -m benchmarks
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -64,3 +64,4 @@ CASES = {
 }
 SMALL = ["rain", "poly", "colour", "boston"]
 VARIED = ["batch-1", "batch-norm", "embedding", "own-loss"]
+LARGE = ["mid", "wide", "big-embedding"]

@@ -1,0 +1,64 @@
+"""Run every speed benchmark, and rewrite docs/performance.md and its chart."""
+
+import sys
+from contextlib import redirect_stdout
+from io import StringIO
+
+from . import arithmetic, examples, memory, prediction, shapes, startup, training
+from .cases import LARGE, SMALL, VARIED
+from .harness import ROOT
+from .peers import PEERS
+
+PAGE = ROOT / "docs" / "performance.md"
+
+
+def draw_chart(times):
+    from matplotlib import pyplot
+
+    names = list(times)
+    figure, axes = pyplot.subplots(figsize=(8, 4.5), layout="constrained")
+    for peer, marker in zip(PEERS, "oDs^v", strict=True):
+        timed = [name for name in names if peer in times[name]]
+        values = [times[name][peer] for name in timed]
+        axes.scatter(values, list(map(names.index, timed)), label=peer, marker=marker, zorder=2)
+    axes.set(xscale="log", xlabel="microseconds a training step (further left is faster)")
+    axes.set_yticks(range(len(names)), names)
+    axes.invert_yaxis()
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside upper center", ncols=len(PEERS), frameon=False)
+    figure.savefig(PAGE.with_suffix(".png"), dpi=120)
+
+
+def training_and_chart():
+    times = {}
+    without_sklearn = [peer for peer in PEERS if peer != "scikit-learn"]
+    for names, peers in ((SMALL, PEERS), (LARGE[:2], PEERS), (VARIED + LARGE[2:], without_sklearn)):
+        columns = training.compare(names, peers)
+        times |= {name: {p: columns[p][i] for p in peers} for i, name in enumerate(names)}
+    draw_chart(times)
+
+
+SECTIONS = {
+    "training": training_and_chart,
+    "arithmetic": arithmetic.main,
+    "shapes": shapes.main,
+    "prediction": prediction.main,
+    "examples": examples.main,
+    "startup": startup.main,
+    "memory": memory.main,
+}
+
+
+def main():
+    """Replace what stands between `<!-- name -->` and `<!-- end -->`, for each section named."""
+    names, sys.argv[1:] = sys.argv[1:] or SECTIONS, []
+    for name in names:
+        with redirect_stdout(StringIO()) as printed:
+            SECTIONS[name]()
+        print(printed.getvalue())
+        before, marker, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
+        after = rest[rest.index("<!-- end -->") :]
+        PAGE.write_text(before + marker + printed.getvalue() + after, "utf-8")
+
+
+main()
