@@ -159,3 +159,17 @@ def test_importing_loads_no_heavy_library():
     code = "import denselet, sys; denselet.Sequential; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"llvmlite", "pandas", "sklearn", "scipy", "h5py", "rich"} & set(loaded)
+
+
+@pytest.mark.parametrize("rows", [1, 5])
+def test_repeated_small_predictions_stay_right(rows):
+    model = network(Dense(70, "relu"), Dense(1))
+    for _ in range(2):
+        expected = model.predict(X.tolist(), verbose=0)
+        actual = [model.predict(X[i : i + rows], verbose=0) for i in range(0, 50, rows)]
+        np.testing.assert_allclose(np.concatenate(actual), expected, atol=1e-6)
+        with pytest.raises(ValueError, match="NaN at row 0, column 2"):
+            model.predict(spoilt(np.nan)[41 : 41 + rows], verbose=0)
+        model.fit(X, Y, verbose=0)
+    model.add(Dense(2))
+    assert model.predict(X[:rows], verbose=0).shape == (rows, 2)

@@ -82,3 +82,10 @@ def test_normal_draws():
         (keras.random.truncated_normal, stats.truncnorm(-2, 2, 1, 2)),
     ]:
         assert stats.kstest(draw((200, 50), 1, 2, seed=3).numpy().ravel(), law.cdf).pvalue > 0.001
+
+
+def test_ones_like_keeps_every_row_of_a_flattened_batch():
+    def count(x):
+        return x * 0 + keras.ops.sum(keras.ops.ones_like(keras.ops.reshape(x, (-1, 1))))
+
+    assert (keras.layers.Lambda(count)(np.ones((5, 3))) == 15).all()

@@ -7,6 +7,7 @@ from . import (
     layers as layers,
     losses as losses,
     metrics as metrics,
+    mixed_precision as mixed_precision,
     models as models,
     ops as ops,
     optimizers as optimizers,
@@ -18,5 +19,6 @@ from . import (
 )
 from ._version import __version__ as __version__
 from .backend import Variable as Variable
+from .engine.threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads
 from .layers import Input as Input, Layer as Layer
 from .models import Model as Model, Sequential as Sequential

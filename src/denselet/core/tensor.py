@@ -204,6 +204,13 @@ class Tensor:
         return denselet.ops.not_equal(self, other)
 
 
+class Result(np.ndarray[Any, np.dtype[np.float32]]):
+    """An array that also answers to `.numpy()`, as scripts expect of a tensor."""
+
+    def numpy(self) -> Any:
+        return np.asarray(self)[()]
+
+
 def as_tensor(value: Operand) -> Tensor:
     if isinstance(value, Tensor):
         return value

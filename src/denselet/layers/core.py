@@ -58,7 +58,8 @@ class Dense(Layer):
                 f"{self.name} was built for {self.kernel.shape[0]} features, "
                 f"but got an input of shape {inputs.shape}."
             )
-        outputs = inputs @ self.kernel
+        rough = self.dtype_policy.compute_dtype == "bfloat16"
+        outputs = ops.matmul(inputs, self.kernel, rough=rough)
         return self.activation(outputs if self.bias is None else outputs + self.bias)
 
 

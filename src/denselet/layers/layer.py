@@ -15,6 +15,7 @@ from denselet.core import nest, trace
 from denselet.core.symbolic import Call
 from denselet.core.tensor import Dims, Tensor, known_size, require_float32
 from denselet.core.variable import FreeVariable, Variable
+from denselet.mixed_precision import as_policy
 
 catalog = Catalog("layer")
 
@@ -44,7 +45,7 @@ class Layer(Configurable):
         batch_size: int | None = None,
     ) -> None:
         """Any batch size works, whatever is declared, and every input is float32 already."""
-        require_float32(dtype)
+        self.dtype_policy = as_policy(dtype)
         self.name = name or unique_name(snake_case(type(self).__name__))
         self.built = False
         self.activity_regularizer = regularizers.get(activity_regularizer)

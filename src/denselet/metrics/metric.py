@@ -9,19 +9,12 @@ import numpy as np
 from denselet import initializers, losses, ops
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
 from denselet.core import nest, trace
-from denselet.core.tensor import Operand, Tensor, as_tensor
+from denselet.core.tensor import Operand, Result, Tensor, as_tensor
 from denselet.core.variable import Tally, Variable
 from denselet.losses.loss import Formula, name_of, options_for, same_rank, weights_for
 
 catalog = Catalog("metric")
 Direction = Literal["up", "down"] | None
-
-
-class Reading(np.ndarray[Any, np.dtype[np.float32]]):
-    """A metric's result: an array that also answers to `.numpy()`, as a tensor would."""
-
-    def numpy(self) -> Any:
-        return np.asarray(self)[()]
 
 
 class Metric(Configurable):
@@ -86,7 +79,7 @@ class Metric(Configurable):
     def result(self) -> Any:
         if trace.active():
             return self.running_result()
-        return np.asarray(self.read(), np.float32).view(Reading)
+        return np.asarray(self.read(), np.float32).view(Result)
 
     def reset_state(self) -> None:
         for tally in self._tallies:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from denselet.core.tensor import Operand, Tensor, as_tensor
-from denselet.ops.elementwise import cast
+from denselet.ops.elementwise import cast, zeros_like
 from denselet.ops.shapes import broadcast_to
 
 
@@ -28,7 +28,7 @@ def full(shape: Sequence[Any], fill_value: Operand, dtype: object = None) -> Ten
 
 
 def full_like(x: Operand, fill_value: Operand, dtype: object = None) -> Tensor:
-    return full(as_tensor(x).shape, fill_value, dtype)
+    return zeros_like(x) + full((), fill_value, dtype)
 
 
 def zeros(shape: Sequence[Any], dtype: object = None) -> Tensor:

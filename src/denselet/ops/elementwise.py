@@ -8,7 +8,7 @@ from denselet.core.symbolic import op
 from denselet.core.tensor import Operand, Tensor, as_tensor, dtype_name
 from denselet.engine import graph
 from denselet.engine.graph import Op
-from denselet.ops.shapes import aligned, broadcast_to, common_dims
+from denselet.ops.shapes import aligned, common_dims
 
 
 def _apply(primitive: Op, *operands: Operand) -> Tensor:
@@ -191,12 +191,12 @@ def divide_no_nan(x1: Operand, x2: Operand) -> Tensor:
 
 @op
 def zeros_like(x: Operand, dtype: object = None) -> Tensor:
-    return broadcast_to(0, as_tensor(x).shape)
+    return where(x, 0, 0)
 
 
 @op
 def ones_like(x: Operand, dtype: object = None) -> Tensor:
-    return broadcast_to(1, as_tensor(x).shape)
+    return where(x, 1, 1)
 
 
 @op

@@ -80,7 +80,8 @@ def broadcast_to(x: Operand, shape: Sequence[Any]) -> Tensor:
     if common_dims([x.shape, dims]) != dims:
         raise ValueError(f"Cannot broadcast a tensor of shape {x.shape} to {dims}.")
     node = aligned(x, dims)
-    whole = graph.common_shape([node.shape, matrix_shape(dims)])
+    whole = matrix_shape(dims)
+    whole = node.shape.with_columns(whole.columns) if node.shape.batched else whole
     return Tensor(graph.broadcast(node, whole), dims)
 
 

@@ -24,7 +24,7 @@ _REASONS = {
     ),
     r"datasets|utils\.get_file": "it downloads nothing, so load the data from a file",
     r"callbacks\.TensorBoard": "record the training with `CSVLogger`",
-    r"distribution|mixed_precision|utils\.multi_gpu_model": "it computes in float32 on the CPU",
+    r"distribution|utils\.multi_gpu_model": "it computes on one machine's CPU",
     r"utils\.(plot_model|model_to_dot)": "`model.summary()` lists the layers",
 }
 

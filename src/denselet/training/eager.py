@@ -4,10 +4,9 @@ from typing import Any, cast
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
-from numpy.typing import NDArray
 
 from denselet.core import nest, trace
-from denselet.core.tensor import Tensor
+from denselet.core.tensor import Result, Tensor
 from denselet.core.variable import Variable
 from denselet.data.arrays import to_array
 from denselet.data.rows import as_inputs
@@ -19,13 +18,6 @@ from denselet.training.trainer import Trainer
 
 # So that calling a model in a loop traces it once.
 _last_steps: WeakKeyDictionary[Layer, tuple[Any, Step]] = WeakKeyDictionary()
-
-
-class Result(np.ndarray[Any, np.dtype[np.float32]]):
-    """An array that also answers to `.numpy()`, as scripts expect of a tensor."""
-
-    def numpy(self) -> NDArray[np.float32]:
-        return np.asarray(self)
 
 
 def call_now(layer: Layer, inputs: Any, *args: Any, **kwargs: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from denselet._warnings import warn
 from denselet.core import nest, trace
 from denselet.core.tensor import Tensor, as_tensor
 from denselet.core.variable import Variable
@@ -110,7 +111,8 @@ def step_for(model: "Trainer", phase: Phase, rows: Rows) -> Step:
         if phase != "predict":
             diagnosis.refuse_the_hopeless(heads_for(model, rows))
         model._steps[key] = Step(formula, rows.shapes, training=phase == "train")
-    return model._steps[key]
+    step: Step = model._steps[key]
+    return step
 
 
 def _checked_step(
@@ -139,6 +141,11 @@ def heads_for(model: "Trainer", rows: Rows) -> list[diagnosis.Head]:
 def _descend(model: "Trainer", loss: Tensor, weights: list[Variable]) -> None:
     if model.optimizer is None:
         raise ValueError("Training needs an optimizer. Pass one to `compile`.")
+    if not weights:
+        warn(
+            f"{model.name} has no trainable weights, so it will not learn. Set `trainable = True`."
+        )
+    model.optimizer.build(weights)  # So that the slots lie in Keras's order, gradient or not.
     found = gradients(loss.node, [weight.node for weight in weights])
     pairs = [(Tensor(g, w.shape), w) for g, w in zip(found, weights, strict=True) if g]
     if weights and not pairs:

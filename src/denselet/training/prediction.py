@@ -14,6 +14,7 @@ from denselet.training.batches import ArrayBatches, Batches
 from denselet.training.checks import require_in_range
 from denselet.training.passes import Pass
 from denselet.training.phases import choose_batch_size, step_for
+from denselet.training.shortcut import prepare_shortcut
 from denselet.training.step import ROWS_PER_PREDICTION
 from denselet.training.streaming import StreamBatches
 
@@ -46,6 +47,7 @@ def predict_arrays(
         return outputs_from((batches.cursor - 1) // size * size)
 
     _run(model, batches, None, callbacks, verbose, latest)
+    prepare_shortcut(model, x, rows.inputs, step)
     return outputs_from(0)
 
 

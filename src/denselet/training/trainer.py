@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Hashable
 from contextlib import ExitStack, closing
 from typing import Any
 
+import numpy as np
+
 from denselet import optimizers
 from denselet._legacy import respelled
 from denselet.callbacks import CallbackList, History
@@ -21,7 +23,6 @@ from denselet.training.passes import Logs, Pass
 from denselet.training.phases import ClassWeight, batches_for, heads_for, rows_for, run_batch
 from denselet.training.prediction import predict_arrays, predict_stream
 from denselet.training.safety_net import SafetyNet
-from denselet.training.step import Step
 
 
 class Trainer(Layer):
@@ -34,7 +35,7 @@ class Trainer(Layer):
         self.stop_training = self.stop_evaluating = self.stop_predicting = False
         self._objective: Objective | None = None
         self._diagnosed = False  # Doubts about the setup are voiced once for each `compile`.
-        self._steps: dict[Hashable, Step] = {}
+        self._steps: dict[Hashable, Any] = {}  # Traced steps and idle shortcuts, by shape.
 
     def compile(
         self,
@@ -125,7 +126,8 @@ class Trainer(Layer):
                 validate = self._evaluation(tests, validation_steps, events)
 
             net = SafetyNet(self)
-            self.stop_training, logs = False, {}
+            self.stop_training = False
+            logs: Logs = {}
             events.on_train_begin()
             for epoch in range(initial_epoch, epochs):
                 objective.reset()
@@ -176,6 +178,17 @@ class Trainer(Layer):
         callbacks: Any = None,
     ) -> Any:
         """Return the outputs for `x`, as float32 arrays."""
+        if type(x) is np.ndarray and not (verbose or steps or callbacks):
+            try:
+                idle = self._steps[x.shape, x.dtype]
+                shortcut = idle.pop()
+            except LookupError:
+                pass  # There is no shortcut yet, or another thread has it.
+            else:
+                outputs = shortcut(x)
+                idle.append(shortcut)
+                if outputs is not None:
+                    return outputs
         self.stop_predicting = False
         if is_stream(x):
             return predict_stream(self, x, steps, callbacks, verbose)
