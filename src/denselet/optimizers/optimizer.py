@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.core.variable import StepCount, Variable
 from denselet.optimizers import schedules
 from denselet.optimizers.schedules import LearningRateSchedule, run_time
+from denselet.optimizers.lookups import as_gradient, piecewise
 
 catalog = Catalog("optimizer")
 
@@ -149,7 +151,7 @@ class Optimizer(Configurable):
         raise NotImplementedError(f"{type(self).__name__} needs an `update_step` method.")
 
     def apply_gradients(self, grads_and_vars: Iterable[tuple[Operand, Variable]]) -> None:
-        gradients = {weight: as_tensor(gradient) for gradient, weight in grads_and_vars}
+        gradients = {weight: as_gradient(as_tensor(g)) for g, weight in grads_and_vars}
         if not self.built or not self._weights.issuperset(gradients):
             self.build(list(gradients))
         self._traced = True
@@ -178,10 +180,11 @@ class Optimizer(Configurable):
             return {w: g * _shrinkage([g], self.clipnorm) for w, g in gradients.items()}
         if self.global_clipnorm:
             shrinkage = _shrinkage(gradients.values(), self.global_clipnorm)
-            return {w: g * shrinkage for w, g in gradients.items()}
+            return {w: shrinkage * g for w, g in gradients.items()}
         if self.clipvalue:
             limit = run_time(self.clipvalue)
-            return {w: ops.clip(g, -limit, limit) for w, g in gradients.items()}
+            clip = partial(ops.clip, x_min=-limit, x_max=limit)
+            return {w: piecewise(clip, g) for w, g in gradients.items()}
         return gradients
 
     def _is_spared(self, weight: Variable) -> bool:
@@ -196,7 +199,7 @@ class Optimizer(Configurable):
 
 def _shrinkage(gradients: Iterable[Tensor], limit: float) -> Tensor:
     """The factor that brings the gradients' joint norm down to `limit`, if it is above."""
-    norm, most = ops.sqrt(sum(ops.sum(g * g) for g in gradients)), run_time(limit)
+    norm, most = ops.sqrt(sum(ops.sum(g**2) for g in gradients)), run_time(limit)
     return most / ops.maximum(norm, most)
 
 
