@@ -168,7 +168,6 @@ class Trainer(Layer):
         ):
             return _scores(self._evaluation(batches, steps, events)(), return_dict)
 
-    @respelled
     def predict(
         self,
         x: Any,
@@ -176,9 +175,10 @@ class Trainer(Layer):
         verbose: int | str = "auto",
         steps: int | None = None,
         callbacks: Any = None,
+        **older_arguments: Any,
     ) -> Any:
         """Return the outputs for `x`, as float32 arrays."""
-        if type(x) is np.ndarray and not (verbose or steps or callbacks):
+        if type(x) is np.ndarray and not (verbose or steps or callbacks or older_arguments):
             try:
                 idle = self._steps[x.shape, x.dtype]
                 shortcut = idle.pop()
@@ -189,6 +189,12 @@ class Trainer(Layer):
                 idle.append(shortcut)
                 if outputs is not None:
                     return outputs
+        return self._predict(x, batch_size, verbose, steps, callbacks, **older_arguments)
+
+    @respelled  # Not on `predict` itself, where it would add a fifth to the time for one row.
+    def _predict(
+        self, x: Any, batch_size: int | None, verbose: int | str, steps: int | None, callbacks: Any
+    ) -> Any:
         self.stop_predicting = False
         if is_stream(x):
             return predict_stream(self, x, steps, callbacks, verbose)
