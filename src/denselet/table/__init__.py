@@ -1,0 +1,1 @@
+"""From an ordinary table to a trained model."""

@@ -1,0 +1,65 @@
+"""Cells as Arrow text: the form in which every spelling is examined."""
+
+from collections.abc import Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Text: TypeAlias = Any  # An Arrow array of strings, whole or in chunks.
+Mask: TypeAlias = NDArray[np.bool_]
+
+STR = pd.StringDtype("pyarrow", na_value=np.nan)
+# "None" and "-" can name a category, so they are gaps only among numbers and dates.
+GAPS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", r"\N"])
+VALUE_GAP = (
+    r"(?i)^(n\.?/?[ad]\.?|na[nt]|<na>|null|none|nil|missing|unknown|\\n|#[a-z/0]+[!?]?"
+    r"|[-*?.\x{2013}\x{2014}]*)$"
+)
+
+
+def spell(value: object) -> str:
+    """One value of any type, as a file would have it."""
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def as_text(values: pd.Series) -> Text:
+    """A column of any type as text, with nulls for its missing values."""
+    if isinstance(values.dtype, pd.StringDtype):
+        return pa.array(values.array, pa.large_string())
+    if values.dtype == object:
+        cells = values.to_numpy()
+        spelt = [cell if type(cell) is str else spell(cell) for cell in cells]
+        return pa.array(spelt, pa.large_string(), mask=pd.isna(cells))
+    codes, found = values.array.factorize()
+    return pa.array(map(spell, found), pa.large_string()).take(pa.array(codes, mask=codes < 0))
+
+
+def as_series(text: Text, index: pd.Index | None = None) -> pd.Series:
+    return pd.Series(STR.__from_arrow__(text), index=index, copy=False)  # type: ignore[attr-defined,no-any-return]
+
+
+def distinct(text: Text) -> tuple[NDArray[np.int32], Text]:
+    """Each row's place among the different cells, and those cells, trimmed. Null counts as ""."""
+    encoded = pc.dictionary_encode(text, null_encoding="encode")
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return encoded.indices.to_numpy(), pc.utf8_trim_whitespace(encoded.dictionary.fill_null(""))
+
+
+def matches(text: Text, pattern: str) -> Mask:
+    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False), bool)
+
+
+def among(text: Text, cells: Collection[str]) -> Mask:
+    return np.asarray(pc.is_in(text, pa.array(list(cells), pa.large_string())), bool)
+
+
+def value_gaps(cells: Text, missing: Collection[str] = ()) -> Mask:
+    """Which trimmed cells stand for a missing number or date."""
+    return matches(cells, VALUE_GAP) | among(cells, missing)

@@ -1,0 +1,124 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, 12%, $3 and (4)."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from denselet.table.columns.cells import GAPS, Mask, Text, among, distinct, matches, value_gaps
+from denselet.table.columns.clues import Clues
+from denselet.table.columns.schema import Column
+
+_OTHER = {".": ",", ",": "."}
+_SPACE = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
+_UNIT = r"[\s\x{a0}\x{202f}]*(?:(?:US|R|A|C)?\p{Sc}|%|EUR|USD|GBP|CHF)[\s\x{a0}\x{202f}]*"
+_NUMBER = {
+    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}(([{group}{_SPACE}]\d{{3}})+|([{group}]\d\d)+[{group}]\d{{3}}))"
+    rf"([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$|^[-+]?(?i:inf|infinity)$"
+    for mark, group in _OTHER.items()
+}
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})?")
+_OPTION = "--decimal . or --decimal , (or give it the type decimal-point or decimal-comma)"
+_PROBE = 200
+
+
+def look_like_numbers(cells: Text) -> Mask:
+    bare = _bare(cells)
+    return matches(bare, _NUMBER["."]) | matches(bare, _NUMBER[","])
+
+
+def read_numbers(
+    text: Text, column: Column, clues: Clues
+) -> tuple[NDArray[np.float64], Mask, Column]:
+    """The values, which cells are not numbers, and `column` with the spelling that was found."""
+    if not column.missing and clues.decimal != "," and (values := _plain(text)) is not None:
+        start = text[:_PROBE].to_pylist()
+        if any(cell and "." in cell and not _EITHER.fullmatch(cell) for cell in start):
+            column = replace(column, decimal=clues.hold(column.name, ".", _OPTION))
+            return values, np.zeros(len(values), bool), column
+        if not pc.any(pc.match_substring(text, ".")).as_py():
+            return values, np.zeros(len(values), bool), column
+
+    codes, cells = distinct(text)
+    gaps, bare = value_gaps(cells, column.missing), _bare(cells)
+    fits = {mark: matches(bare, pattern) & ~gaps for mark, pattern in _NUMBER.items()}
+    marked = matches(bare, "[.,]") & (fits["."] | fits[","])
+    mark = clues.decimal or "."
+    if marked.any():
+        proof = {mark: int((fits[mark] & ~fits[other]).sum()) for mark, other in _OTHER.items()}
+        if not clues.decimal and any(proof.values()):
+            mark = max(proof, key=proof.__getitem__)
+        elif not clues.decimal:
+            unmarked = bool((fits["."] & ~marked).any())
+            mark = _settle(cells[int(marked.argmax())].as_py(), unmarked, column, clues)
+        grouped = bool(matches(bare, f"[{_OTHER[mark]}]").any())
+        column = replace(column, decimal=clues.hold(column.name, mark, _OPTION), grouped=grouped)
+    digits = pc.replace_substring_regex(bare, f"[{_OTHER[mark]}{_SPACE}]", "")
+    digits = pc.if_else(fits[mark], pc.replace_substring(digits, ",", "."), None)
+    return _floats(digits)[codes], (~fits[mark] & ~gaps)[codes], column
+
+
+def _floats(text: Text) -> NDArray[np.float64]:
+    return np.require(pc.cast(text, pa.float64()), np.float64, "WE")
+
+
+def _plain(text: Text) -> NDArray[np.float64] | None:
+    """The values, if they are written as programs write them."""
+    with suppress(pa.ArrowInvalid):
+        _floats(text[:_PROBE])  # A cast that fails is slow, so try the first rows first.
+        return _floats(text)
+    with suppress(pa.ArrowInvalid):
+        for part in (text[:_PROBE], text):
+            values = _floats(pc.if_else(among(part, GAPS), None, part))
+        return values
+    return None
+
+
+def _bare(cells: Text) -> Text:
+    """The cells without their units, and with an ordinary minus sign."""
+    if not matches(cells, r"[^-\d.,]").any():
+        return cells
+    for pattern, replacement in (
+        (r"\x{2212}", "-"),
+        (r"^\((.+)\)$", r"-\1"),
+        (rf"^([-+]?){_UNIT}|{_UNIT}$", r"\1"),
+        (r"^\((.+)\)$", r"-\1"),
+    ):
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return cells
+
+
+def _settle(cell: str, beside_unmarked: bool, column: Column, clues: Clues) -> str:
+    """The decimal mark of a column in which every mark could also set thousands apart."""
+    seen = "," if "," in cell else "."
+    if column.name in clues.chosen:
+        return str(clues.chosen[column.name])
+    if column.decimal == seen and clues.separator != {",": ",", ".": ";"}[seen]:
+        return seen
+    if len(shown := _shown_by_neighbours(clues)) == 1:
+        return str(*shown)
+    if column.decimal and (column.decimal == seen or column.grouped):
+        return column.decimal
+    if "$" in cell or "£" in cell:
+        return "."
+    if clues.separator != ";" and (seen == "." or clues.separator == "," or beside_unmarked):
+        return "."
+    raise ValueError(
+        f"In column {column.name!r}, the {seen!r} of {cell!r} could mark decimals or thousands; "
+        f"pass {_OPTION}."
+    )
+
+
+def _shown_by_neighbours(clues: Clues) -> set[object]:
+    if "decimal" not in clues.shown:
+        clues.shown["decimal"] = set()
+        for text in clues.neighbours if clues.separator else ():
+            _, cells = distinct(text)
+            bare = _bare(cells.filter(~value_gaps(cells)))
+            fitting = [mark for mark, pattern in _NUMBER.items() if matches(bare, pattern).all()]
+            clues.shown["decimal"].update(fitting if len(fitting) == 1 else ())
+    return clues.shown["decimal"]

@@ -1,0 +1,211 @@
+"""CSV and its relatives, as blocks of text cells.
+
+Arrow splits every block whose lines are plain rows. Python's reader takes the others, as it can
+name the line at fault.
+"""
+
+import csv
+import gzip
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from denselet.table.reading.layout import (
+    REMARK,
+    SAMPLE_ROWS,
+    Layout,
+    Row,
+    are_values,
+    as_block,
+    find_layout,
+    quote,
+)
+from denselet.table.reading.options import ReadOptions
+
+MAX_CELL = 131_072  # Characters; the limit of Python's reader.
+MAX_LINE = 1 << 24
+_BLOCK = 1 << 22
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    encoding = options.encoding
+    if not encoding:
+        with opener(path, "rb") as file:
+            head = cast(bytes, file.read(_BLOCK))
+        while len(head) > _BLOCK - 4096 and head[-1] >= 0x80:  # End on a whole character.
+            head = head[:-4]
+        match = charset_normalizer.from_bytes(
+            head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise ValueError("Expected text in UTF-8, UTF-16 or Windows-1252; pass --encoding.")
+        encoding = match.encoding
+        if encoding != "utf_8":
+            notes.append(f"Read the text as {encoding} (--encoding overrides).")
+    return cast(IO[str], opener(path, "rt", encoding=encoding))
+
+
+def lines(file: IO[str]) -> Iterator[str]:
+    while line := file.readline(MAX_LINE + 1):
+        if len(line) > MAX_LINE:
+            raise ValueError(f"A line can have up to {MAX_LINE:,} characters; found a longer one.")
+        yield line.removeprefix("\ufeff")
+
+
+class Delimited:
+    """An open text file whose layout has been worked out."""
+
+    def __init__(
+        self, file: IO[str], options: ReadOptions, expected: Collection[str], notes: list[str]
+    ) -> None:
+        self._file, self._options = file, options
+        head: list[str] = []
+        size, skipped = 0, options.skip_rows or 0
+        for line in lines(file):
+            head.append(line)
+            size += len(line)
+            if len(head) >= skipped + SAMPLE_ROWS or (size > _BLOCK and len(head) > skipped + 5):
+                break
+        if any("\0" in line for line in head):
+            raise ValueError(
+                "Expected text, got binary data; check the suffix, or pass --encoding."
+            )
+        self.separator = options.separator or _find_separator(head[skipped:])
+        reader, rows, ends = _split(head, self.separator), [], [0]
+        try:
+            for row in reader:
+                rows.append(row)
+                ends.append(reader.line_num)
+        except csv.Error as error:
+            raise _unreadable(ends[-1] + 1, error) from None
+        self.layout: Layout = find_layout(rows, options, expected, notes)
+        self._width = len(self.layout.names)
+        self._line = ends[self.layout.start]  # Lines read so far.
+        self._head = "".join(head[self._line :])
+        self._remark: ValueError | None = None  # A lone cell is an error unless it is a footer.
+
+    def blocks(self) -> Iterator[pa.Table]:
+        text = self._head
+        while text := text + self._file.read(_BLOCK) + next(lines(self._file), ""):
+            text = text if text.endswith("\n") else text + "\n"
+            block = self._split_plain(text)
+            yield self._split_carefully(text) if block is None else block
+            text = ""
+
+    def _split_plain(self, text: str) -> pa.Table | None:
+        if self.separator == " " or self._remark or ('"' in text and f'{self.separator} "' in text):
+            return None
+        names = list(map(str, range(self._width)))
+        with suppress(pa.ArrowInvalid, ValueError):
+            block = pyarrow.csv.read_csv(
+                pa.BufferReader(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 21),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator, ignore_empty_lines=self._width > 1
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.large_string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    check_utf8=False,
+                ),
+            )
+            longest = max(pc.max(pc.binary_length(cells)).as_py() or 0 for cells in block.columns)
+            whole = len(block) == text.count("\n") and "\n" not in (block[-1][-1].as_py() or "")
+            if whole and longest <= MAX_CELL:
+                self._line += len(block)
+                return block
+        return None
+
+    def _split_carefully(self, text: str) -> pa.Table:
+        own = io.StringIO(text).readlines()
+        # A quoted cell may run on past the block.
+        reader = _split(chain(own, lines(self._file)), self.separator, strict=True)
+        rows = []
+        while (start := reader.line_num) < len(own):
+            number = self._line + start + 1
+            try:
+                row = next(reader)
+            except csv.Error as error:
+                raise _unreadable(number, error) from None
+            if len(row) <= 1 < self._width and not "".join(row).strip():
+                continue  # A blank line is no row.
+            if len(row) == self._width and self._remark and any(row):
+                raise self._remark
+            rows.append(row if len(row) == self._width else self._fit(row, own[start], number))
+        self._line += reader.line_num
+        return as_block(rows, self._width)
+
+    def _fit(self, row: Row, line: str, number: int) -> Row:
+        """Bring a row to the table's width, where that loses and shifts nothing."""
+        width = self._width
+        if len(row) > width and not "".join(row[width:]).strip():
+            return row[:width]
+        if "\\" in line:
+            escaped: Row = next(_split([line], self.separator, escapechar="\\"))
+            if len(escaped) == width:
+                return escaped
+        short = len(row) < width
+        unnamed = any(self.layout.names) and not any(self.layout.names[len(row) :])
+        if short and (self._options.pad_rows or unnamed or not any(row)):
+            return row + [""] * (width - len(row))
+        advice = "pass --pad-rows if its last cells are gaps" if short else "check --separator"
+        error = ValueError(
+            f"Line {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the table has {width} "
+            f"column{'s' * (width > 1)}: {quote(row)}; correct it, or {advice}."
+        )
+        if width > 1 and (REMARK.match(line) or (len(row) == 1 and not are_values(row)[0])):
+            self._remark = self._remark or error
+            return [line.strip().strip('"')] + [""] * (width - 1)
+        raise error
+
+
+def _unreadable(line: int, error: csv.Error) -> ValueError:
+    if "limit" in str(error):
+        return ValueError(
+            f"A cell can have up to {MAX_CELL:,} characters, but line {line} starts a longer one; "
+            "is a quote left open?"
+        )
+    return ValueError(f"Line {line} has a quote that is not closed at the end of its cell.")
+
+
+def _split(text: Iterable[str], separator: str, **dialect: Any) -> Any:
+    if separator == " ":
+        text = (line.replace("\t", " ").strip() + "\n" for line in text)
+    return csv.reader(text, delimiter=separator, skipinitialspace=True, **dialect)
+
+
+def _find_separator(head: list[str]) -> str:
+    """The separator that gives the most rows one width. Commas lose ties: numbers have them too."""
+    if head and (stated := re.fullmatch(r"sep=(.)\n", head[0])):
+        return stated[1]
+    head = [line for line in head if line.strip() and not line.startswith("# ")]
+    samples: dict[str, list[Row]] = {}
+    agreement: dict[str, float] = {}
+    for separator in "\t;|, ":
+        with suppress(csv.Error):
+            samples[separator] = rows = list(islice(_split(head, separator), SAMPLE_ROWS))
+            for width, count in Counter(map(len, reversed(rows))).most_common(1):
+                agreement[separator] = count / len(rows) * (width > 1)
+    spaced = agreement.pop(" ", 0)
+    best = max(agreement, key=agreement.__getitem__, default=",")
+    found = agreement.get(best, 0) > 0
+    if spaced >= 0.9 and (not found or best == "\t"):
+        # Spaces separate only where they stand between numbers, and not as in "1 200".
+        cells = samples[best][-1]
+        pieces = [cell.split() for cell in cells[:50] if not are_values([cell.strip()])[0]]
+        if any(are_values(words).sum() > max(1, len(words) / 2) for words in pieces):
+            return " "
+    return best if found else ","
