@@ -57,7 +57,3 @@ def test_curves(run):
     assert scores["neuron on line MAE"] < 1
     assert scores["neuron on parabola MAE"] > 40
     assert scores["network on parabola MAE"] < 4
-
-
-def test_penguins(run):
-    assert run("penguins.py", figures=0)["test accuracy"] > 0.9

@@ -1,0 +1,52 @@
+"""`denselet inspect`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from denselet.cli import options
+from denselet.cli.tables import table_command
+
+if TYPE_CHECKING:
+    from denselet.table.profile import ColumnProfile
+    from denselet.table.reading import ReadOptions
+
+_WIDEST_VALUE = 24
+
+
+@table_command
+def inspect(
+    file: options.File,
+    types: options.Types = None,
+    as_json: options.Json = False,
+    *,
+    reading: "ReadOptions",
+) -> None:
+    """Show a table's columns: their types, gaps and values."""
+    from denselet.cli import output
+    from denselet.table.profile import profile
+    from denselet.table.reading import read
+
+    table = read(file, reading, types=options.pairs(types, "--type"))
+    rows, columns = len(table.frame), profile(table)
+    if as_json:
+        described = [asdict(column) for column in columns]
+        print(output.to_json({"rows": rows, "columns": described, "notes": table.notes}))
+        return
+    output.say(f"{file.name}: {rows:,} rows, {len(columns):,} columns", "bold")
+    lines = [(c.name, c.type, f"{c.missing:,}", f"{c.distinct:,}", _values(c)) for c in columns]
+    output.grid(("column", "type", "gaps", "distinct", "values"), lines, right=(2, 3))
+    output.remarks(table.notes)
+
+
+def _values(column: "ColumnProfile") -> str:
+    from denselet.cli.output import number
+
+    figures = [
+        f"{name} {value if isinstance(value, str) else number(value)}"
+        for name, value in column.statistics.items()
+    ]
+    commonest = [
+        f"{value[:_WIDEST_VALUE]}{'…' * (len(value) > _WIDEST_VALUE)} ({count:,})"
+        for value, count in list(column.top.items())[:3]
+    ]
+    return ", ".join(figures + commonest)

@@ -1,0 +1,51 @@
+"""Arguments that several table commands share, and the parsing of their values."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from denselet.table.estimators import TableEstimator
+
+MODEL_FILE = "model.denselet"
+
+File = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, Excel or JSON Lines file.")]
+Model = Annotated[Path, typer.Argument(help="A model file, or the folder that `train` wrote.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON, for scripts.")]
+Types = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--type",
+        metavar="COLUMN=TYPE,...",
+        help="Set a column's type: number, category, boolean, date, id or text.",
+    ),
+]
+
+
+def items(values: Iterable[str] | None) -> tuple[str, ...]:
+    """Flatten an option that may be repeated, or hold a list in which `\\,` is a plain comma."""
+    parts = (part for value in values or () for part in re.split(r"(?<!\\),", value))
+    return tuple(part.strip().replace(r"\,", ",") for part in parts if part.strip())
+
+
+def pairs(values: Iterable[str] | None, option: str) -> dict[str, str]:
+    found = {}
+    for item in items(values):
+        name, _, value = item.rpartition("=")
+        if not name:
+            raise ValueError(f"{option} takes NAME=VALUE, but got {item!r}.")
+        found[name.strip()] = value.strip()
+    return found
+
+
+def model_path(given: Path) -> Path:
+    return given / MODEL_FILE if given.is_dir() else given
+
+
+def load_model(given: Path) -> "TableEstimator":
+    from denselet import load
+
+    return load(model_path(given))

@@ -1,0 +1,71 @@
+"""What the table commands show. Results go to stdout, and progress and errors to stderr."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import Progress, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+
+def to_json(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, indent=2, allow_nan=False, default=str)
+
+
+def say(line: str, style: str = "", stderr: bool = False) -> None:
+    Console(stderr=stderr).print(_plain(line, style), soft_wrap=True)
+
+
+def remarks(notes: Iterable[str], warnings: Iterable[str] = ()) -> None:
+    for note in notes:
+        say(f"Note: {note}", "dim")
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow")
+
+
+def grid(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[int]) -> None:
+    """Print a table, with the columns at the positions in `right` aligned to the right."""
+    table = Table(box=None, padding=(0, 1))
+    for position, title in enumerate(header):
+        table.add_column(title, justify="right" if position in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    Console().print("", table, "")
+
+
+def scores(summary: Mapping[str, Any]) -> None:
+    """Print the scores, notes and warnings of a training or an evaluation."""
+    baseline = "always the mean" if summary["task"] == "regression" else "commonest class"
+    rows = [
+        (name, number(value), number(summary["baseline"][name]))
+        for name, value in summary["test"].items()
+    ]
+    grid(("", "model", f"baseline ({baseline})"), rows, right=(1, 2))
+    if summary["task"] == "binary":
+        say(f"f1 is for the class {summary['classes'][1]!r}.", "dim")
+    remarks(summary["notes"], summary["warnings"])
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+@contextmanager
+def progress(label: str, shown: bool) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the fraction done. The bar is drawn only on a terminal."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
+    hidden = not (shown and console.is_terminal)
+    with Progress(*columns, console=console, transient=True, disable=hidden) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done: bar.update(task, total=1, completed=done)
+
+
+def _plain(text: str, style: str = "") -> Text:
+    """Keep a user's text from acting as markup, or as commands to the terminal."""
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in text), style)

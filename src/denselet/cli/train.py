@@ -1,0 +1,143 @@
+"""`denselet train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from denselet._files import replacing
+from denselet.cli import options
+from denselet.cli.destinations import check_destination
+from denselet.cli.tables import table_command
+
+if TYPE_CHECKING:
+    from denselet.table.reading import ReadOptions
+
+
+def _column(help: str) -> Any:
+    return Option(metavar="COLUMN", help=help)
+
+
+def _columns(help: str) -> Any:
+    return Option(metavar="COLUMN,...", help=help)
+
+
+@table_command
+def train(
+    file: options.File,
+    target: Annotated[str, _column("The column to predict.")],
+    out: Annotated[
+        Path | None, Option(help="The folder to write to.  [default: NAME-model, for NAME.csv]")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model.")] = False,
+    task: Annotated[
+        Literal["binary", "multiclass", "regression"] | None,
+        Option(help="Inferred from the target if not given."),
+    ] = None,
+    features: Annotated[list[str] | None, _columns("Use only these columns.")] = None,
+    drop: Annotated[list[str] | None, _columns("Leave these columns out.")] = None,
+    types: options.Types = None,
+    test: Annotated[Path | None, Option(help="Test on this file, and hold out no rows.")] = None,
+    test_size: Annotated[float, Option(help="The share of rows to hold out.")] = 0.2,
+    time: Annotated[str | None, _column("Test on the latest rows by this column.")] = None,
+    group: Annotated[str | None, _column("Keep rows that share this value together.")] = None,
+    weight: Annotated[str | None, _column("Weight training rows by this column.")] = None,
+    class_weight: Annotated[
+        str | None, Option(metavar="balanced|LABEL=WEIGHT,...", help="Weight the classes.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the split and the model.")] = 0,
+    layers: Annotated[
+        str | None, Option(metavar="WIDTH,...", help="Train a plain network, such as 64,64.")
+    ] = None,
+    activation: Annotated[str | None, Option(help="Its activation, by Keras's name.")] = None,
+    optimizer: Annotated[str | None, Option(help="Its optimizer, by Keras's name.")] = None,
+    learning_rate: Annotated[float | None, Option(help="The optimizer's rate.")] = None,
+    dropout: Annotated[float | None, Option(help="The share of units to drop.")] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the training rows.")] = None,
+    batch_size: Annotated[int | None, Option(help="Rows in each step.")] = None,
+    as_json: options.Json = False,
+    *,
+    reading: "ReadOptions",
+) -> None:
+    """Train a model to predict one column, and test it on unseen rows."""
+    out = out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-model")
+    model_file, metrics_file = out / options.MODEL_FILE, out / "metrics.json"
+
+    def check_destinations() -> None:
+        for path in (model_file, metrics_file):
+            check_destination(path, inputs=[file, test])
+            if path.exists() and not overwrite:
+                raise ValueError(f"{path} exists. Choose another --out, or pass --overwrite.")
+
+    check_destinations()
+
+    from denselet.cli import output
+
+    with output.progress("Training", shown=not as_json) as progress:
+        from denselet.table import workflow
+
+        settings = workflow.Settings(
+            file=file,
+            target=target,
+            task=task,
+            features=options.items(features),
+            drop=options.items(drop),
+            types=options.pairs(types, "--type"),
+            test=test,
+            test_size=test_size,
+            time=time,
+            group=group,
+            weight=weight,
+            class_weight=_class_weight(class_weight),
+            seed=seed,
+            model={
+                "layers": _widths(layers),
+                "activation": activation,
+                "optimizer": optimizer,
+                "learning_rate": learning_rate,
+                "dropout": dropout,
+                "epochs": epochs,
+                "batch_size": batch_size,
+            },
+            reading=reading,
+        )
+        training = workflow.train(settings, progress)
+
+    summary = training.summary()
+    metrics = output.to_json(summary)
+    check_destinations()  # Another run may have finished in the meantime.
+    out.mkdir(parents=True, exist_ok=True)
+    with replacing(metrics_file) as draft:  # If either write fails, the old pair still matches.
+        draft.write_text(metrics + "\n", encoding="utf-8")
+        training.estimator.save(model_file)
+    if as_json:
+        print(metrics)
+        return
+    rows = summary["rows"]
+    output.say(f"{target}: {summary['task']}, from {len(summary['features'])} columns", "bold")
+    output.say(
+        f"Trained on {rows['train']:,} rows in {training.seconds:.1f} s, "
+        f"and tested on {rows['test']:,} others ({training.split})."
+    )
+    output.scores(summary)
+    output.say(f"Wrote {model_file} and {metrics_file}")
+
+
+def _widths(text: str | None) -> tuple[int, ...] | None:
+    if text is None:
+        return None
+    widths = options.items([text])
+    if not all(width.isdecimal() and int(width) for width in widths):
+        raise ValueError(f"--layers takes widths such as 64,64, but got {text!r}.")
+    return tuple(map(int, widths))
+
+
+def _class_weight(text: str | None) -> str | dict[str, float] | None:
+    if text is None or text == "balanced":
+        return text
+    try:
+        return {label: float(value) for label, value in options.pairs([text], "").items()}
+    except ValueError:
+        raise ValueError(
+            f"--class-weight takes 'balanced', or weights such as no=1,yes=5, but got {text!r}."
+        ) from None
