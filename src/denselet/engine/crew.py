@@ -42,6 +42,22 @@ class Crew:
         self._board[Board.SHARE] = self._library.address("share")
         self._board[Board.YIELD] = ctypes.cast(_system_yield(), c_void_p).value
         self._address: int = self._board.ctypes.data
+        self._seconds = {True: 0.0, False: 0.0}  # For a row, with help and without.
+        self._helped = True
+
+    def is_worth_waking(self) -> bool:
+        return self._seconds[True] <= self._seconds[False]
+
+    def learn(self, helped: bool, seconds_a_row: float) -> None:
+        """Whether help speeds up a short step depends on the caches and on what else is running.
+
+        So both ways are timed. One slow call counts for little, and the slower way is slowly
+        forgiven, until it gets another try.
+        """
+        known = self._seconds[helped] if helped == self._helped else 0
+        self._seconds[helped] = min(seconds_a_row, 1.2 * known) if known else seconds_a_row
+        self._seconds[not helped] *= 0.98
+        self._helped = helped
 
     @contextmanager
     def shift(self, count: int) -> Iterator[int]:

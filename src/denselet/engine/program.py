@@ -1,7 +1,9 @@
 """The boundary with native code. Every size is checked here, since nothing is checked beyond."""
 
 import ctypes
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from ctypes import c_int64, c_void_p
 from functools import cached_property
 
@@ -18,6 +20,7 @@ Table = NDArray[np.float32]
 
 WORK_PER_ROW = 400  # For fetching it from anywhere in memory.
 WORK_TO_WAKE_THREADS = 20_000_000  # A few times what waking them takes.
+WORK_THAT_THREADS_SURELY_HELP = 50_000_000  # In one step.
 ORDER, CREW = 1, 2  # Their places among a program's slots.
 
 
@@ -123,12 +126,15 @@ class Runner:
         if alone or program.most_threads == 1 or self._is_brief(stop - start):
             program.entry(self._addresses, start, stop, batch_size)
             return
-        count = min(program.most_threads, threads.get_num_threads())
-        with self._crew.shift(count) as self._addresses[CREW]:
+        count, crew = min(program.most_threads, threads.get_num_threads()), self._crew
+        helped = program.work > WORK_THAT_THREADS_SURELY_HELP or crew.is_worth_waking()
+        began = time.perf_counter()
+        with crew.shift(count) if helped else nullcontext() as self._addresses[CREW]:
             try:
                 program.entry(self._addresses, start, stop, batch_size)
             finally:
                 self._addresses[CREW] = None
+        crew.learn(helped, (time.perf_counter() - began) / (stop - start))
 
     def run_aside(self, start: int, stop: int, batch_size: int) -> dict[Total, Total]:
         """Run on one thread, adding to new totals and not to the program's, and return those."""
