@@ -2,11 +2,15 @@
 
 import os
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
 _seeds = random.Random()
 _seeded_by_user = False
+_stream: ContextVar[random.Random] = ContextVar("seeds", default=_seeds)  # noqa: B039
 
 
 def set_random_seed(seed: int) -> None:
@@ -29,7 +33,17 @@ def seed_denselet(seed: int) -> None:
 
 def next_seed() -> int:
     """Return a fresh 62-bit seed."""
-    return _seeds.getrandbits(62)  # One atomic call into C, so threads need no lock.
+    return _stream.get().getrandbits(62)  # One atomic call into C, so threads need no lock.
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Draw from a stream of one's own for a while, unseen by the script and by other threads."""
+    token = _stream.set(random.Random(seed))
+    try:
+        yield
+    finally:
+        _stream.reset(token)
 
 
 def _diverge_from_parent() -> None:

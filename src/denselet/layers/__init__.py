@@ -37,6 +37,7 @@ from denselet.layers.regularization import (
     GaussianNoise,
 )
 from denselet.layers.reshaping import Flatten, GlobalAveragePooling1D, Reshape
+from denselet.layers.tabular import CategoryEmbedding, OneHot, PiecewiseLinearEmbedding, Scale
 from denselet.scripts.imports import other_names
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
     "AlphaDropout",
     "Average",
     "BatchNormalization",
+    "CategoryEmbedding",
     "Concatenate",
     "Dense",
     "Dot",
@@ -67,10 +69,13 @@ __all__ = [
     "Minimum",
     "Multiply",
     "Normalization",
+    "OneHot",
     "PReLU",
+    "PiecewiseLinearEmbedding",
     "ReLU",
     "Rescaling",
     "Reshape",
+    "Scale",
     "Softmax",
     "Subtract",
     "UnitNormalization",

@@ -1,0 +1,363 @@
+"""scikit-learn estimators that take a table as it is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from denselet import optimizers
+from denselet.data.rows import row_weights
+from denselet.layers.layer import positive_integer
+from denselet.models import Model
+from denselet.saving.archive import FilePath, loading
+from denselet.table import recipe
+from denselet.table.columns import Column, as_frame, infer_columns
+from denselet.table.encoding import USED_KINDS
+from denselet.table.heads import THRESHOLD_GOALS, Classes, Head, Numbers
+from denselet.table.model import TableModel
+from denselet.table.training import Labelled, apply_counts, train
+
+Array = NDArray[Any]
+
+MAX_CLASSES = 1000
+LEFT_OUT = {
+    "id": "it identifies each row",
+    "text": "it is free text",
+    "constant": "it has one value",
+    "empty": "it has no values",
+}
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """Fills, encodes and scales the columns, and trains networks on them.
+
+    Args:
+        preset: "fast", "default" or "best": how much time to trade for accuracy.
+        time_limit: Seconds of training, at most. A model that meets the limit is not repeatable.
+        layers: The hidden widths of one plain network, in place of the preset's ensemble.
+        network: A Denselet model to train a copy of, or a function of (features, outputs) that
+            builds one.
+        optimizer: A name or an object. It too asks for one plain network.
+        activation, learning_rate, dropout, epochs, batch_size: None leaves the choice to Denselet.
+        column_types: "number", "category", "boolean", "date", "id" or "text", by column name.
+        random_state: One seed gives one model, at any number of threads.
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str = "default",
+        time_limit: float | None = None,
+        layers: Sequence[int] | None = None,
+        network: Any = None,
+        optimizer: Any = None,
+        activation: str | None = None,
+        learning_rate: float | None = None,
+        dropout: float | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        column_types: Mapping[str, str | Column] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.preset, self.time_limit = preset, time_limit
+        self.layers, self.network, self.optimizer = layers, network, optimizer
+        self.activation, self.learning_rate, self.dropout = activation, learning_rate, dropout
+        self.epochs, self.batch_size = epochs, batch_size
+        self.column_types, self.random_state = column_types, random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> Self:
+        """Train on `X` and `y`. Inner folds keep `groups` whole, or follow `times` forwards."""
+        if y is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        frame, target = _frame(X), _target(y)
+        weights = None if sample_weight is None else _weights(sample_weight)
+        extras = (None if part is None else _ranks(part) for part in (groups, times))
+        rows = Labelled(target, weights, *extras)
+        for name, part in vars(rows).items():
+            if part is not None and len(part) != len(frame):
+                raise ValueError(f"X has {len(frame)} rows, but {name} has {len(part)}.")
+        frame, rows = apply_counts(frame, rows)
+        head, rows = self._head(rows)
+        columns = self._columns(frame, guess=hasattr(X, "columns"))
+        used = [column for column in columns if column.kind in USED_KINDS]
+        if not used:
+            raise ValueError(f"No column is left to learn from. {' '.join(_notes(columns))}")
+
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        threshold = getattr(self, "threshold", None)
+        goal = threshold if isinstance(threshold, str) else None
+        model = train(frame, used, rows, head, self._plan, seed, goal, progress)
+        name = str(getattr(y, "name", None) or "target")
+        kind: Any = "category" if isinstance(head, Classes) else "number"
+        self._adopt(model, columns, Column(name, kind), hasattr(X, "columns"))
+        return self
+
+    def novelties(self, X: Any) -> dict[str, dict[str, int]]:
+        """Count, by column, the new gaps and new categories in `X`."""
+        return self.model_.encoder.novelties(self._matching(X))
+
+    def save(self, path: FilePath) -> None:
+        """Write one file, which `denselet.load` opens."""
+        check_is_fitted(self)
+        settings = self.get_params(deep=False)
+        self.model_.about = {
+            "columns": [asdict(column) for column in self.columns_],
+            "target": asdict(self.target_),
+            "named": hasattr(self, "feature_names_in_"),
+            "settings": {name: value for name, value in settings.items() if _is_plain(value)},
+        }
+        self.model_.save(path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
+        raise NotImplementedError
+
+    @property
+    def _is_plain(self) -> bool:
+        return any(x is not None for x in (self.layers, self.network, self.optimizer))
+
+    def _plan(self, rows: int, columns: int) -> recipe.Plan:
+        names = ("activation", "learning_rate", "dropout", "epochs", "batch_size")
+        asked = {name: value for name in names if (value := getattr(self, name)) is not None}
+        for name in asked.keys() & {"epochs", "batch_size"}:
+            positive_integer(name, asked[name])
+        if not self._is_plain:
+            plan = recipe.choose(self.preset, rows, columns)
+        elif self.preset != "default":
+            raise ValueError("`preset` chooses the networks, so it cannot go with one's own.")
+        else:
+            plan = recipe.plain(rows)
+            asked |= {"network": self.network, "optimizer": self._optimizer()}
+            if self.layers is not None:
+                asked["widths"] = tuple(positive_integer("layers", n) for n in self.layers)
+            if self.network is not None and asked.keys() & {"widths", "activation", "dropout"}:
+                raise ValueError("`network` has its own `layers`, `activation` and `dropout`.")
+        if self.time_limit is not None and not self.time_limit > 0:
+            raise ValueError(f"Expected a `time_limit` above 0, but got {self.time_limit}.")
+        recipes = [replace(each, **asked) for each in plan.recipes]
+        return recipe.Plan(plan.folds, recipes, self.time_limit)
+
+    def _optimizer(self) -> optimizers.Optimizer:
+        compiled = self.network.optimizer if isinstance(self.network, Model) else None
+        optimizer = optimizers.get(self.optimizer or compiled or "adam")
+        rate = {} if self.learning_rate is None else {"learning_rate": self.learning_rate}
+        return type(optimizer).from_config(optimizer.get_config() | rate)
+
+    def _columns(self, frame: pd.DataFrame, guess: bool) -> list[Column]:
+        """A numeric array's columns are taken as numbers, whatever they look like."""
+        given = dict(self.column_types or {})
+        spelt = {name: column for name, column in given.items() if isinstance(column, Column)}
+        kinds = {name: c.kind if isinstance(c, Column) else c for name, c in given.items()}
+        if not guess:
+            kinds = dict.fromkeys(frame.select_dtypes("number"), "number") | kinds
+        return [spelt.get(column.name, column) for column in infer_columns(frame, kinds)]
+
+    def _adopt(self, model: TableModel, columns: list[Column], target: Column, named: bool) -> None:
+        self.model_, self.columns_, self.target_ = model, columns, target
+        self.used_columns_, self.notes_ = model.encoder.columns, _notes(columns)
+        self.n_features_in_ = len(columns)
+        vars(self).pop("feature_names_in_", None)
+        if named:
+            self.feature_names_in_ = np.array([column.name for column in columns], object)
+
+    def _matching(self, X: Any) -> pd.DataFrame:
+        """Columns match by name if both sides have names, and otherwise by place."""
+        check_is_fitted(self)
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+            return as_frame(X)
+        frame = _frame(X)
+        if frame.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return frame.set_axis([column.name for column in self.columns_], axis=1)
+
+    def _run(self, X: Any) -> Array:
+        frame = self._matching(X)
+        return self.model_.run(self.model_.encoder.raw(frame))
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
+    """Predicts a class, with calibrated probabilities. See `TableEstimator` for most arguments.
+
+    Args:
+        class_weight: A weight for each label, or "balanced".
+        threshold: With two classes, "f1" or "balanced_accuracy" chooses the probability above which
+            the second is predicted, on training rows that each network did not see.
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str = "default",
+        time_limit: float | None = None,
+        layers: Sequence[int] | None = None,
+        network: Any = None,
+        optimizer: Any = None,
+        activation: str | None = None,
+        learning_rate: float | None = None,
+        dropout: float | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        column_types: Mapping[str, str | Column] | None = None,
+        random_state: Any = 0,
+        class_weight: Mapping[Any, float] | str | None = None,
+        threshold: str | None = None,
+    ) -> None:
+        # scikit-learn reads the arguments from the signature, so they cannot be **kwargs.
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    @property
+    def classes_(self) -> Array:
+        labels = self._classes.labels
+        return np.array(labels, object if isinstance(labels[0], str) else None)
+
+    @property
+    def threshold_(self) -> float:
+        return self._classes.threshold
+
+    def predict_proba(self, X: Any) -> Array:
+        """A column for each of `classes_`."""
+        probabilities = self._run(X)
+        return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
+
+    def predict(self, X: Any) -> Array:
+        return self.decide(self.predict_proba(X))
+
+    def decide(self, probabilities: Array) -> Array:
+        """The labels that `predict` gives for these probabilities."""
+        return np.asarray(self.classes_[self._classes.decide(probabilities)])
+
+    @property
+    def _classes(self) -> Classes:
+        assert isinstance(self.model_.head, Classes)
+        return self.model_.head
+
+    def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
+        found, distinct = pd.factorize(rows.y)
+        check_classification_targets(np.array(distinct.tolist())[:20])
+        labels, places = np.unique(np.array(distinct.tolist()), return_inverse=True)
+        if not 2 <= len(labels) <= MAX_CLASSES:
+            raise ValueError(
+                f"Expected 2 to {MAX_CLASSES:,} classes in y, but got {len(labels):,} class(es)."
+            )
+        if self.threshold is not None and (
+            self.threshold not in THRESHOLD_GOALS or len(labels) > 2
+        ):
+            raise ValueError(
+                f"Expected a `threshold` among {THRESHOLD_GOALS}, and two classes, but got "
+                f"{self.threshold!r} and {len(labels)} classes."
+            )
+        head, rows = Classes(labels.tolist()), replace(rows, y=places[found])
+        if self.class_weight is not None:
+            weights = np.ones(len(found)) if rows.weights is None else rows.weights
+            by_class = _class_weights(self.class_weight, head.labels, np.bincount(rows.y, weights))
+            rows = replace(rows, weights=_weights(weights * by_class[rows.y]))
+        return head, rows
+
+
+class TableRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
+    """Predicts a number, with intervals. See `TableEstimator` for the arguments."""
+
+    def predict(self, X: Any) -> Array:
+        scores = self._run(X)[:, 0]
+        return np.asarray(self._numbers.decode(scores))
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
+        """A low and a high bound for each row, which hold about `coverage` of the true values."""
+        scores = self._run(X)[:, 0]
+        return self._numbers.interval(scores, coverage)
+
+    @property
+    def _numbers(self) -> Numbers:
+        assert isinstance(self.model_.head, Numbers)
+        return self.model_.head
+
+    def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
+        y = check_array(rows.y, dtype=float, ensure_2d=False, input_name="y")
+        return Numbers.fit(y, may_transform=not self._is_plain), replace(rows, y=y)
+
+
+def load(path: FilePath, custom_objects: Mapping[str, Any] | None = None) -> TableEstimator:
+    """Open what `save` or `denselet train` wrote. No code in the file is ever run."""
+    model = TableModel.load(path, custom_objects)
+    with loading(path):
+        about = model.about
+        kind = TableClassifier if isinstance(model.head, Classes) else TableRegressor
+        estimator: TableEstimator = kind(**about["settings"])
+        columns = [Column(**column) for column in about["columns"]]
+        estimator._adopt(model, columns, Column(**about["target"]), about["named"])
+    return estimator
+
+
+def _frame(X: Any) -> pd.DataFrame:
+    if not hasattr(X, "columns"):
+        X = check_array(X, dtype=None, ensure_all_finite=False)
+    frame = as_frame(X)
+    if not frame.size:
+        raise ValueError(f"Expected some rows and columns in X, but its shape is {frame.shape}.")
+    return frame
+
+
+def _target(y: Any) -> Array:
+    target: Array = column_or_1d(np.asarray(y), warn=True)
+    if (gaps := pd.isna(target)).any():
+        raise ValueError(
+            f"y contains NaN in {gaps.sum():,} rows, first in row {gaps.argmax()}. Drop those rows."
+        )
+    return target
+
+
+def _weights(given: Any) -> Array:
+    weights = row_weights(given, "sample_weight").astype(float)
+    if weights.ndim != 1 or weights.min() < 0 or not weights.any():
+        raise ValueError("Expected a weight of 0 or more for each row, and not all zero weights.")
+    return weights
+
+
+def _class_weights(asked: Mapping[Any, float] | str, labels: list[Any], totals: Array) -> Array:
+    if asked == "balanced":
+        return np.asarray(1 / totals)
+    if isinstance(asked, str) or asked.keys() - set(labels):
+        raise ValueError(
+            f"Expected `class_weight` to be 'balanced' or a dict over {labels}, but got {asked!r}."
+        )
+    return np.array([asked.get(label, 1) for label in labels], float)
+
+
+def _ranks(values: Any) -> Array:
+    return np.asarray(pd.factorize(np.asarray(values), sort=True, use_na_sentinel=False)[0])
+
+
+def _notes(columns: Sequence[Column]) -> list[str]:
+    left_out = (column for column in columns if column.kind in LEFT_OUT)
+    return [f"{column.name} is left out: {LEFT_OUT[column.kind]}." for column in left_out]
+
+
+def _is_plain(setting: Any) -> bool:
+    """Whether JSON would give the setting back as it is."""
+    if isinstance(setting, list | tuple):
+        return all(map(_is_plain, setting))
+    if isinstance(setting, dict):
+        return all(isinstance(key, str) and _is_plain(value) for key, value in setting.items())
+    return setting is None or isinstance(setting, str | int | float)

@@ -1,0 +1,92 @@
+"""A trained table model, and the file that holds it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from denselet._version import __version__
+from denselet.core.tensor import Tensor
+from denselet.models import Model
+from denselet.saving import archive, model_from_bytes, model_to_bytes
+from denselet.table.encoding import Encoder, Raw
+from denselet.table.heads import Classes, Head, Numbers
+from denselet.training.batches import run_all
+from denselet.training.step import ROWS_PER_PREDICTION, Step
+
+FORMAT = 1
+MANIFEST = "denselet.json"
+
+
+@dataclass
+class TableModel:
+    encoder: Encoder
+    head: Head
+    networks: list[Model]
+    histories: list[dict[str, list[float]]]  # Each network's losses, by epoch.
+    about: dict[str, Any] = field(default_factory=dict)  # What the estimator wants remembered.
+
+    def formula(self, raw: Tensor) -> Tensor:
+        """From raw numbers to probabilities, or to the target in the networks' own units."""
+        features = self.encoder.features(raw)._asdict()
+        outputs = (net({name: features[name] for name in net.input}) for net in self.networks)
+        return self.head.combine([self.head.score(output) for output in outputs])
+
+    def run(self, raw: Raw) -> NDArray[np.float64]:
+        if not len(raw):
+            return np.empty((0, self._step.outputs.shape[1]))
+        return run_all(self._step, [raw], ROWS_PER_PREDICTION)[0].astype(float)
+
+    @cached_property
+    def _step(self) -> Step:
+        return Step(self.formula, [(None, len(self.encoder.columns))])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_step"}
+
+    def save(self, path: archive.FilePath) -> None:
+        manifest = {
+            "format": FORMAT,
+            "denselet_version": __version__,
+            "task": self.head.task,
+            "head": asdict(self.head),
+            "encoder": self.encoder.to_json(),
+            "histories": self.histories,
+            "about": self.about,
+        }
+        members = {MANIFEST: json.dumps(manifest, ensure_ascii=True).encode()}
+        for i, network in enumerate(self.networks):
+            members[f"networks/{i}.keras"] = model_to_bytes(network, include_optimizer=False)
+        archive.write(path, members)
+
+    @classmethod
+    def load(cls, path: archive.FilePath, custom_objects: Mapping[str, Any] | None = None) -> Self:
+        members = archive.read(path)
+        with archive.loading(path):
+            if MANIFEST not in members:
+                raise ValueError("It is no table model. Open a .keras file with `load_model`.")
+            manifest = json.loads(members[MANIFEST])
+            if manifest["format"] != FORMAT:
+                raise ValueError(
+                    f"Expected format {FORMAT}, but it has format {manifest['format']!r}. "
+                    "Upgrade Denselet."
+                )
+            networks = [
+                model_from_bytes(members[name], custom_objects, compile=False, source=name)
+                for name in map("networks/{}.keras".format, range(len(manifest["histories"])))
+            ]
+            head = {kind.task: kind for kind in (Classes, Numbers)}[manifest["task"]]
+            encoder = Encoder.from_json(manifest["encoder"])
+            model = cls(
+                encoder,
+                head(**manifest["head"]),
+                networks,
+                manifest["histories"],
+                manifest["about"],
+            )
+            model._step  # noqa: B018  Parts that do not fit together should fail here.
+            return model

@@ -1,0 +1,109 @@
+"""Build and compile one network of a table model, out of ordinary layers."""
+
+import math
+from typing import Any
+
+from denselet import layers, optimizers
+from denselet.core.tensor import Dims, Tensor
+from denselet.models import Model, clone_model
+from denselet.table.heads import Classes, Head
+from denselet.table.recipe import Recipe
+
+MAX_ONE_HOT = 100  # A plain network sees only this many of a column's commonest categories.
+
+
+def build(
+    recipe: Recipe, head: Head, shapes: dict[str, Dims], sizes: list[int], rows: int
+) -> Model:
+    """`shapes` names the features on offer, and `sizes` counts each column's categories."""
+    inputs = {name: layers.Input(batch_shape=shape, name=name) for name, shape in shapes.items()}
+    if recipe.optimizer is None:
+        return _default(recipe, head, inputs, sizes, rows)
+    inputs.pop("ranks", None)
+    parts = [inputs["numbers"]] if "numbers" in inputs else []
+    if sizes:
+        parts.append(
+            layers.OneHot([min(size, MAX_ONE_HOT) for size in sizes], name="one_hot")(
+                inputs["codes"]
+            )
+        )
+    features = _joined(parts)
+    loss = None
+    if recipe.network is None:
+        output = _stack(recipe, head, features, "glorot_uniform")
+    else:
+        output, loss = _users(recipe.network, head, features)
+    model = Model(inputs, output, name="member")
+    optimizer = optimizers.get(recipe.optimizer)
+    optimizer = type(optimizer).from_config(optimizer.get_config())  # Each network needs its own.
+    model.compile(optimizer, loss or head.loss(output.shape[-1]))
+    return model
+
+
+def _default(
+    recipe: Recipe, head: Head, inputs: dict[str, Any], sizes: list[int], rows: int
+) -> Model:
+    parts = []
+
+    def hurried(layer: layers.Layer, x: Tensor, factor: float) -> Any:
+        output = layer(x)
+        for weight in layer.weights:
+            weight.rate_factor = factor
+        return output
+
+    if "numbers" in inputs:
+        curves = layers.PiecewiseLinearEmbedding(recipe.bins, recipe.number_width, name="curves")
+        parts += [inputs["numbers"], hurried(curves, inputs["ranks"], recipe.number_rate)]
+    if sizes:
+        table = layers.CategoryEmbedding(
+            sizes, recipe.category_width, recipe.unknown_rate, name="categories"
+        )
+        parts.append(hurried(table, inputs["codes"], recipe.category_rate))
+    features = _joined(parts)
+    if recipe.scale_rate:
+        features = hurried(layers.Scale(name="scale"), features, recipe.scale_rate)
+    model = Model(
+        inputs, _stack(recipe, head, features, "lecun_normal", last="zeros"), name="member"
+    )
+
+    steps = recipe.epochs * math.ceil(rows / recipe.batch_size)
+    warm_up = max(steps // 20, 1)
+    rate = optimizers.schedules.CosineDecay(
+        0.0, max(steps - warm_up, 1), warmup_target=recipe.learning_rate, warmup_steps=warm_up
+    )
+    optimizer = optimizers.AdamW(rate, recipe.weight_decay, beta_2=0.95, epsilon=1e-8)
+    optimizer.exclude_from_weight_decay(var_names=["bias"])
+    model.compile(optimizer, head.loss(head.units))
+    return model
+
+
+def _stack(recipe: Recipe, head: Head, x: Any, start: str, last: str | None = None) -> Any:
+    for i, width in enumerate(recipe.widths):
+        x = layers.Dense(width, recipe.activation, kernel_initializer=start, name=f"dense_{i}")(x)
+        if recipe.dropout:
+            x = layers.Dropout(recipe.dropout, name=f"dropout_{i}")(x)
+    return layers.Dense(
+        head.units, head.activation, kernel_initializer=last or start, name="output"
+    )(x)
+
+
+def _users(network: Any, head: Head, features: Any) -> tuple[Any, Any]:
+    """Call a fresh copy of a user's network, and return its output and its own loss."""
+    width = features.shape[-1]
+    given = network if isinstance(network, Model) else network(width, head.units)
+    if not isinstance(given, Model):
+        raise TypeError(f"Expected `network` to give a Denselet model, but got {given!r}.")
+    if hasattr(given, "inputs") and given.input_shape != features.shape:
+        raise ValueError(
+            f"The columns encode to {width} features, but `network` takes {given.input_shape}. "
+            "Leave out its `Input`, or pass a function of (features, outputs) that builds it."
+        )
+    output = clone_model(given)(features)
+    suitable = {head.units, len(head.labels)} if isinstance(head, Classes) else {1}
+    if output.shape[1:] not in [(units,) for units in suitable]:
+        raise ValueError(f"Expected `network` to end in {head.units} units, not {output.shape}.")
+    return output, None if isinstance(head, Classes) else given.loss
+
+
+def _joined(parts: list[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else layers.Concatenate(name="features")(parts)

@@ -1,0 +1,159 @@
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import denselet
+from denselet import TableClassifier, TableRegressor
+from denselet.layers import Dense
+from denselet.saving import archive
+from denselet.table import folds
+
+
+def shops(rows, seed=0):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "id": [f"C{seed}-{i:05}" for i in range(rows)],
+            "size": random.lognormal(size=rows),
+            "age": np.where(random.random(rows) < 0.2, np.nan, random.normal(size=rows)),
+            "town": random.choice(["Oslo", "Lima", "Pune"], rows),
+            "open": random.random(rows) < 0.5,
+            "day": pd.Timestamp("2020-01-01")
+            + pd.to_timedelta(random.integers(900, size=rows), "D"),
+        }
+    )
+    weekend = frame["day"].dt.dayofweek >= 5
+    sales = (
+        np.log(frame["size"]) + 2 * (frame["town"] == "Lima") + 2 * weekend + frame["age"].isna()
+    )
+    return frame, (sales + random.normal(scale=0.3, size=rows)).rename("sales")
+
+
+X, Y = shops(1500)
+NEW_X, NEW_Y = shops(1500, seed=1)
+LABELS, NEW_LABELS = (np.where(y > 3, "high", "low") for y in (Y, NEW_Y))
+
+
+@pytest.fixture(scope="module")
+def regressor():
+    return TableRegressor().fit(X, Y)
+
+
+@parametrize_with_checks([TableClassifier(preset="fast"), TableRegressor(preset="fast")])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_learns_from_every_kind_of_column(regressor):
+    assert np.std(regressor.predict(NEW_X) - NEW_Y) < 0.4
+    assert regressor.notes_ == ["id is left out: it identifies each row."]
+
+
+def test_intervals_cover_what_they_promise(regressor):
+    low, high = regressor.predict_interval(NEW_X, 0.8).T
+    assert np.mean((low <= NEW_Y) & (high >= NEW_Y)) == pytest.approx(0.82, abs=0.05)
+    with pytest.raises(ValueError, match="coverage"):
+        regressor.predict_interval(NEW_X, 0.99999)
+
+
+def test_columns_match_by_name_in_any_kind_of_frame(regressor):
+    expected = regressor.predict(NEW_X)
+    backwards = NEW_X[NEW_X.columns[:0:-1]].assign(extra=1)
+    for frame in (backwards, pl.DataFrame(backwards.to_dict("list")), NEW_X.astype(str)):
+        np.testing.assert_allclose(regressor.predict(frame), expected, atol=1e-5)
+    assert regressor.predict(NEW_X[7:8]) == expected[7]
+    with pytest.raises(ValueError, match=r"needs the columns \['town'\]"):
+        regressor.predict(NEW_X.drop(columns="town"))
+
+
+def test_new_gaps_categories_and_extremes_work_and_are_counted(regressor):
+    odd = NEW_X[:4].assign(town=["Rome", None, "Lima", "Oslo"], size=[1, 1, np.nan, np.inf])
+    assert (abs(regressor.predict(odd) - Y.mean()) < 8).all()
+    assert regressor.novelties(odd) == {
+        "size": {"new gaps": 1},
+        "town": {"new gaps": 1, "new categories": 1},
+    }
+
+
+def test_a_saved_or_pickled_model_predicts_the_same(regressor, tmp_path):
+    regressor.save(path := tmp_path / "model.denselet")
+    for twin in (denselet.load(path), pickle.loads(pickle.dumps(regressor))):
+        np.testing.assert_array_equal(
+            twin.predict_interval(NEW_X), regressor.predict_interval(NEW_X)
+        )
+    assert all(name.endswith((".json", ".keras")) for name in zipfile.ZipFile(path).namelist())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda manifest: manifest.update(format=99), "Upgrade Denselet"),
+        (lambda manifest: manifest["encoder"]["columns"].pop(), "Cannot load"),
+        (lambda manifest: manifest["encoder"]["scaler"]["knots"].pop(), "Cannot load"),
+        (lambda manifest: manifest.pop("head"), "damaged"),
+    ],
+)
+def test_a_damaged_file_is_refused(regressor, tmp_path, spoil, message):
+    regressor.save(path := tmp_path / "model.denselet")
+    members = archive.read(path)
+    spoil(manifest := json.loads(members["denselet.json"]))
+    archive.write(path, members | {"denselet.json": json.dumps(manifest).encode()})
+    with pytest.raises(ValueError, match=message):
+        denselet.load(path)
+
+
+def test_one_seed_gives_one_file_at_any_thread_count_and_row_order(tmp_path):
+    def saved(threads, rows, seed=0):
+        denselet.set_num_threads(threads)
+        TableRegressor(epochs=3, random_state=seed).fit(X[rows], Y[rows]).save(tmp_path / "m")
+        denselet.set_num_threads(None)
+        return (tmp_path / "m").read_bytes()
+
+    forwards, backwards = slice(None), slice(None, None, -1)
+    assert saved(1, forwards) == saved(3, backwards) != saved(1, forwards, seed=1)
+
+
+def test_class_weights_and_thresholds_favour_the_rare_class():
+    rare, new_rare = (y + np.random.default_rng(0).normal(0, 2, len(y)) > 5 for y in (Y, NEW_Y))
+    plain, weighted, tuned = (
+        TableClassifier(preset="fast", **settings).fit(X, rare)
+        for settings in ({}, {"class_weight": "balanced"}, {"threshold": "f1"})
+    )
+    assert plain.predict_proba(NEW_X)[:, 1].mean() == pytest.approx(new_rare.mean(), abs=0.025)
+    assert weighted.predict_proba(NEW_X)[:, 1].mean() > 2 * new_rare.mean()
+    assert f1_score(new_rare, tuned.predict(NEW_X)) > f1_score(new_rare, plain.predict(NEW_X))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"layers": [16], "optimizer": "rmsprop", "learning_rate": 0.01, "dropout": 0.1},
+        {"network": denselet.Sequential([Dense(16, "relu"), Dense(2, "softmax")])},
+        {"network": lambda _, outputs: denselet.Sequential([Dense(outputs, "sigmoid")])},
+    ],
+)
+def test_a_network_of_ones_own(settings, tmp_path):
+    TableClassifier(**settings).fit(X, LABELS).save(tmp_path / "model")
+    model = denselet.load(tmp_path / "model")
+    assert roc_auc_score(NEW_LABELS, model.predict_proba(NEW_X)[:, 1]) > 0.93
+    assert set(model.predict(NEW_X)) == {"high", "low"}
+
+
+def test_a_class_of_one_row_is_kept():
+    labels = np.append(LABELS[:199], "odd")
+    assert TableClassifier(preset="fast").fit(X[:200], labels).predict_proba(X).shape == (1500, 3)
+
+
+def test_folds_keep_groups_whole_and_never_look_ahead():
+    keys = np.random.default_rng(0).integers(40, size=500)
+    parts = folds.by_group(np.zeros(500), keys, 4, seed=0)
+    assert sorted(np.concatenate([fold.held_out for fold in parts])) == list(range(500))
+    assert all(set(keys[a]).isdisjoint(keys[b]) for a, b in parts)
+    assert [keys[a].max() < keys[b].min() for a, b in folds.by_time(keys, 4)] == [True] * 4
