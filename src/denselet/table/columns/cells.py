@@ -1,6 +1,6 @@
 """Cells as Arrow text: the form in which every spelling is examined."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,8 +40,9 @@ def as_text(values: pd.Series) -> Text:
     return pa.array(map(spell, found), pa.large_string()).take(pa.array(codes, mask=codes < 0))
 
 
-def as_series(text: Text, index: pd.Index | None = None) -> pd.Series:
-    return pd.Series(STR.__from_arrow__(text), index=index, copy=False)  # type: ignore[attr-defined,no-any-return]
+def as_series(text: Text, index: pd.Index | None = None, name: Hashable = None) -> pd.Series:
+    array = STR.__from_arrow__(text)  # type: ignore[attr-defined]
+    return pd.Series(array, index=index, name=name, copy=False)
 
 
 def distinct(text: Text) -> tuple[NDArray[np.int32], Text]:

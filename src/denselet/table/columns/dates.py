@@ -21,7 +21,8 @@ _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _TIME = r"(?:,?[ T]+(\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)? ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d:?\d*)?)?"
 _NUMERIC = re.compile(rf"(\d{{4}}|\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{{4}}|\d\d?){_TIME}", re.I)
 _WORDED = re.compile(
-    rf"(?:[a-z]+,? )?(?:{_DAY}[-/ ]?{_MONTH}|{_MONTH}[-/ ]{_DAY}[-/, ]),?[-/ ]?\d\d(?:\d\d)?{_TIME}",
+    rf"(?:[a-z]+,? )?(?:{_DAY}[-/ ]?{_MONTH}|{_MONTH}[-/ ]{_DAY}[-/, ])"
+    rf",?[-/ ]?\d\d(?:\d\d)?{_TIME}",
     re.I,
 )
 _SHAPE = (

@@ -163,7 +163,7 @@ def _describe_labels(values: pd.Series, column: Column, stated: bool) -> Column:
 
 
 def _unrepeated_kind(cells: Text, rows: int, name: str) -> Kind | None:
-    """ "id" or "text", if the cells repeat too little to be categories."""
+    """IDs or prose, if the cells repeat too little to be categories."""
     if rows < 2 or len(cells) <= rows / 2:
         return None
     words = float(np.mean(pc.count_substring(cells[:1000], " ").to_numpy())) + 1

@@ -17,7 +17,8 @@ _OTHER = {".": ",", ",": "."}
 _SPACE = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
 _UNIT = r"[\s\x{a0}\x{202f}]*(?:(?:US|R|A|C)?\p{Sc}|%|EUR|USD|GBP|CHF)[\s\x{a0}\x{202f}]*"
 _NUMBER = {
-    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}(([{group}{_SPACE}]\d{{3}})+|([{group}]\d\d)+[{group}]\d{{3}}))"
+    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}(([{group}{_SPACE}]\d{{3}})+"
+    rf"|([{group}]\d\d)+[{group}]\d{{3}}))"
     rf"([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$|^[-+]?(?i:inf|infinity)$"
     for mark, group in _OTHER.items()
 }
@@ -63,7 +64,7 @@ def read_numbers(
 
 
 def _floats(text: Text) -> NDArray[np.float64]:
-    return np.require(pc.cast(text, pa.float64()), np.float64, "WE")
+    return np.require(pc.cast(text, pa.float64()), np.float64, ["W", "E"])
 
 
 def _plain(text: Text) -> NDArray[np.float64] | None:

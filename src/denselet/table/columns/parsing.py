@@ -40,7 +40,7 @@ def parse(values: pd.Series, column: Column, clues: Clues | None = None) -> pd.S
             pass  # No model reads this column, so nothing in it is an error.
     text = pc.utf8_trim_whitespace(as_text(values))
     text = pc.if_else(among(text, GAPS.union(column.missing)), None, text)
-    return as_series(text, values.index).rename(values.name)
+    return as_series(text, values.index, values.name)
 
 
 def read_values(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series, Mask, Column]:

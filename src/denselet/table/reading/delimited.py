@@ -43,7 +43,7 @@ def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
     encoding = options.encoding
     if not encoding:
         with opener(path, "rb") as file:
-            head = cast(bytes, file.read(_BLOCK))
+            head = file.read(_BLOCK)
         while len(head) > _BLOCK - 4096 and head[-1] >= 0x80:  # End on a whole character.
             head = head[:-4]
         match = charset_normalizer.from_bytes(

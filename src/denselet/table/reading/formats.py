@@ -113,7 +113,7 @@ def _records(file: IO[str]) -> Iterator[dict[str, Any]]:
                 record = None
             if not isinstance(record, dict):
                 raise ValueError(
-                    f"Expected one JSON object a line, but line {number} is {quote([line.strip()])}."
+                    f"Expected one JSON object a line; line {number} is {quote([line.strip()])}."
                 )
             yield record
 

@@ -97,7 +97,7 @@ def _is_header(first: Row, below: list[Row]) -> bool:
     words = ~values & ~gaps
     if not below:
         return not values.any()
-    measured = values[1:].sum(0) > 4 * words[1:].sum(0)
+    measured = values[1:].sum(0) > words[1:].sum(0)
     if (measured & words[0]).any():
         return True
     recurs = [any(row[i] == first[i] for row in below) for i in np.flatnonzero(words[0])]
@@ -133,10 +133,10 @@ def data_rows(
         unwanted = {"repeated header": _rows_of(block, [{name} for name in layout.names])}
         if not any(layout.names) or len(layout.names) == 1:
             unwanted.clear()
-        if not keep_empty:
+        if not keep_empty and block.num_columns > 1:
             unwanted["empty row"] = _empty(block)
         dropped.update({what: int(rows.sum()) for what, rows in unwanted.items()})
-        rows = np.logical_or.reduce(list(unwanted.values()))
+        rows = np.logical_or.reduce([np.zeros(len(block), bool), *unwanted.values()])
         return block.filter(~rows) if rows.any() else block
 
     held = as_block([], len(layout.names))  # Rows that may turn out to be the last.
