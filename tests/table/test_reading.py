@@ -159,3 +159,7 @@ def test_a_later_chunk_names_its_row_in_the_file(file):
     path = file("x,y\n" + "1,2\n3,4\n" * 5 + "oops,2\n")
     with pytest.raises(ValueError, match="row 11 has 'oops'"):
         list(read_chunks(path, ReadOptions(), None, 4))
+
+
+def test_utf8_of_mixed_scripts_is_not_taken_for_latin1(file):
+    assert set(read_table(file("a,b\n" + "1,é\n2,日本語\n" * 500))["b"]) == {"é", "日本語"}

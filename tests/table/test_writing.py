@@ -15,7 +15,14 @@ def test_chunks_make_one_table(tmp_path, name):
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     write_table([pd.DataFrame({"=h": ["=1+1", "@x", "-1", "-1+A1", "007"]})], tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text().split() == "'=h '=1+1 '@x -1 '-1+A1 007".split()
+    assert (tmp_path / "t.csv").read_text().split() == [
+        "'=h",
+        "'=1+1",
+        "'@x",
+        "-1",
+        "'-1+A1",
+        "007",
+    ]
 
 
 def test_a_failure_leaves_the_earlier_file(tmp_path):

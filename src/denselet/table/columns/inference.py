@@ -9,6 +9,7 @@ from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from denselet.table.columns.cells import GAPS, Text, among, as_text, distinct, matches, value_gaps
@@ -32,7 +33,7 @@ _CODE_NAME = re.compile(r"(.* )?(id|no|nr|code|zip|zipcode|postcode|ticket|invoi
 _MEASURE_NAME = re.compile(r"(.* )?(x\d?|t|n|time|hour|day|week|month|year|age|rank|size|level)s?")
 _ENOUGH_ROWS = 20  # With fewer, all cells can differ by chance.
 _NEARLY_ALL = 0.95
-_SAMPLE = 200
+_RUN = 20
 
 
 def infer_columns(frame: pd.DataFrame, overrides: Mapping[str, str] = {}) -> list[Column]:
@@ -110,14 +111,22 @@ def _apparent_kind(values: pd.Series, column: Column) -> Kind:
         return "boolean" if values.dtype.kind == "b" else "date"
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {column.name!r} has complex numbers.")
-    for rows in (values.iloc[:: len(values) // _SAMPLE + 1], values):  # Sparse columns need all.
-        codes, cells = distinct(as_text(rows))
+    text = as_text(values)
+    for rows in (_sample(text), text):  # A sparse column needs all of its rows.
+        codes, cells = distinct(rows)
         filled = codes[~value_gaps(cells, column.missing)[codes]]
         if len(filled) >= _ENOUGH_ROWS:
             break
     if len(filled) and look_like_numbers(cells)[filled].mean() >= 0.8:
         return "number"
     return "date" if len(filled) and look_like_dates(cells)[filled].mean() >= 0.8 else "category"
+
+
+def _sample(text: Text) -> Text:
+    """Short runs of rows from all along a column."""
+    step = max(_RUN, len(text) // _RUN)
+    runs = (pa.chunked_array(text[start : start + _RUN]) for start in range(0, len(text), step))
+    return pa.chunked_array([chunk for run in runs for chunk in run.chunks], text.type)
 
 
 def _are_codes(values: pd.Series, parsed: pd.Series, unreadable: int) -> bool:
@@ -130,13 +139,14 @@ def _are_codes(values: pd.Series, parsed: pd.Series, unreadable: int) -> bool:
     if parsed.dtype.kind != "f" or values.dtype.kind == "f":
         return False
     numbers = parsed.to_numpy()
-    if (np.floor(numbers) < numbers).any():
+    if any((np.floor(part) < part).any() for part in (numbers[:_RUN], numbers)):
         return False
     if values.dtype.kind != "O":
         return bool((np.abs(numbers) > 2**53).any() and _ID_NAME.fullmatch(_words(values.name)))
     text = as_text(values)
-    suspects = pc.or_(pc.starts_with(text, "0"), np.abs(numbers) > 2**53)
-    return bool(matches(pc.unique(text.filter(suspects)), r"^(0\d+|\d{16,})$").any())
+    if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > 2**53:
+        return bool(matches(text, r"^\d{16,}$").any())  # More digits than a float keeps.
+    return bool(matches(pc.unique(text.filter(pc.starts_with(text, "0"))), r"^0\d+$").any())
 
 
 def _describe_labels(values: pd.Series, column: Column, stated: bool) -> Column:

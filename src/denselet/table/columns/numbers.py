@@ -116,10 +116,11 @@ def _settle(cell: str, beside_unmarked: bool, column: Column, clues: Clues) -> s
 
 def _shown_by_neighbours(clues: Clues) -> set[object]:
     if "decimal" not in clues.shown:
-        clues.shown["decimal"] = set()
+        shown: set[object] = set()
         for text in clues.neighbours if clues.separator else ():
             _, cells = distinct(text)
             bare = _bare(cells.filter(~value_gaps(cells)))
             fitting = [mark for mark, pattern in _NUMBER.items() if matches(bare, pattern).all()]
-            clues.shown["decimal"].update(fitting if len(fitting) == 1 else ())
+            shown.update(fitting if len(fitting) == 1 else ())
+        clues.shown["decimal"] = shown
     return clues.shown["decimal"]

@@ -1,6 +1,7 @@
 """The record of a column that a model keeps."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,7 +34,7 @@ class Column:
 
     def key(self, cell: str) -> str:
         """What all spellings of a category have in common."""
-        key = " ".join(cell.split())
+        key = " ".join(unicodedata.normalize("NFC", cell).split())
         if _WHOLE.fullmatch(key):
             return key.partition(".")[0]
         return key if self.cased else key.lower()

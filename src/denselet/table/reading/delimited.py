@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from denselet.table.reading.layout import (
@@ -35,7 +35,7 @@ from denselet.table.reading.options import ReadOptions
 MAX_CELL = 131_072  # Characters; the limit of Python's reader.
 MAX_LINE = 1 << 24
 _BLOCK = 1 << 22
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # Likeliest first.
 
 
 def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
@@ -46,12 +46,12 @@ def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
             head = file.read(_BLOCK)
         while len(head) > _BLOCK - 4096 and head[-1] >= 0x80:  # End on a whole character.
             head = head[:-4]
-        match = charset_normalizer.from_bytes(
+        fitting = charset_normalizer.from_bytes(
             head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        )
+        if not fitting:
             raise ValueError("Expected text in UTF-8, UTF-16 or Windows-1252; pass --encoding.")
-        encoding = match.encoding
+        encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index)
         if encoding != "utf_8":
             notes.append(f"Read the text as {encoding} (--encoding overrides).")
     return cast(IO[str], opener(path, "rt", encoding=encoding))
@@ -108,10 +108,12 @@ class Delimited:
         if self.separator == " " or self._remark or ('"' in text and f'{self.separator} "' in text):
             return None
         names = list(map(str, range(self._width)))
-        with suppress(pa.ArrowInvalid, ValueError):
+        data = text.encode()
+        count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        with suppress(ValueError):
             block = pyarrow.csv.read_csv(
-                pa.BufferReader(text.encode()),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 21),
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 4 + 1024),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator, ignore_empty_lines=self._width > 1
                 ),
@@ -122,9 +124,8 @@ class Delimited:
                     check_utf8=False,
                 ),
             )
-            longest = max(pc.max(pc.binary_length(cells)).as_py() or 0 for cells in block.columns)
-            whole = len(block) == text.count("\n") and "\n" not in (block[-1][-1].as_py() or "")
-            if whole and longest <= MAX_CELL:
+            whole = len(block) == count and "\n" not in (block[-1][-1].as_py() or "")
+            if whole and not _has_long_line(data):
                 self._line += len(block)
                 return block
         return None
@@ -170,6 +171,12 @@ class Delimited:
             self._remark = self._remark or error
             return [line.strip().strip('"')] + [""] * (width - 1)
         raise error
+
+
+def _has_long_line(data: bytes) -> bool:
+    """Whether a line might hold a cell past the limit."""
+    step = MAX_CELL // 2
+    return any(data.find(b"\n", start, start + step) < 0 for start in range(0, len(data), step))
 
 
 def _unreadable(line: int, error: csv.Error) -> ValueError:

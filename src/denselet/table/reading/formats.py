@@ -80,7 +80,8 @@ def _excel(
             raise ValueError(f"There is no sheet {options.sheet!r}; the workbook has {sheets}.")
         cells: list[list[Any]] = []
         for name in [options.sheet] if options.sheet else book.sheet_names:
-            if cells := book.get_sheet_by_name(name).to_python(options.skip_rows is None):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            if cells := sheet.to_python(skip_empty_area=options.skip_rows is None):
                 if not options.sheet and len(book.sheet_names) > 1:
                     notes.append(f"Read sheet {name!r} of {sheets} (--sheet overrides).")
                 break

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from denselet.table.columns.cells import Mask, among, value_gaps
+from denselet.table.columns.cells import Mask, value_gaps
 from denselet.table.columns.dates import look_like_dates
 from denselet.table.columns.frames import check_width
 from denselet.table.columns.numbers import look_like_numbers
@@ -130,7 +130,7 @@ def data_rows(
     dropped: Counter[str] = Counter()
 
     def tidy(block: pa.Table) -> pa.Table:
-        unwanted = {"repeated header": _rows_of(block, [{name} for name in layout.names])}
+        unwanted = {"repeated header": _rows_of(block, layout.names)}
         if not any(layout.names) or len(layout.names) == 1:
             unwanted.clear()
         if not keep_empty and block.num_columns > 1:
@@ -152,18 +152,20 @@ def data_rows(
     notes.extend(f"Skipped {n:,} {what}{'s' * (n > 1)}." for what, n in dropped.items() if n)
 
 
-def _rows_of(block: pa.Table, allowed: Iterable[Collection[str]]) -> Mask:
-    """The rows in which every cell is one that its column allows."""
+def _rows_of(block: pa.Table, row: Row) -> Mask:
+    """The rows that equal `row`."""
     rows = np.ones(len(block), bool)
-    for text, cells in zip(block.itercolumns(), allowed, strict=True):
+    for text, cell in zip(block.itercolumns(), row, strict=True):
         if not rows.any():
             break
-        rows &= among(pc.utf8_trim_whitespace(text).fill_null(""), cells)
+        candidates = text if rows.all() else text.filter(rows)
+        wanted = pa.array([cell, None] if not cell else [cell], pa.large_string())
+        rows[rows] = pc.is_in(pc.ascii_trim_whitespace(candidates), wanted)
     return rows
 
 
 def _empty(block: pa.Table) -> Mask:
-    return _rows_of(block, [{""}] * block.num_columns)
+    return _rows_of(block, [""] * block.num_columns)
 
 
 def _end_of_content(block: pa.Table) -> int:

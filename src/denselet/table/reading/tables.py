@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from denselet.table.reading.formats import open_source
 from denselet.table.reading.options import ReadOptions
 
 _DEFAULTS = ReadOptions()
+_FEW_ROWS = 20_000  # Below this, threads only wait for one another.
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,14 @@ def read_chunks(
         padding: set[str] = set()
         clues = Clues(options.decimal, options.day_first, options.missing, source.separator)
 
+        def type_column(cells: dict[str, pd.Series], name: str) -> pd.Series:
+            values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
+            if name in known:
+                return _follow(values, known[name], clues, notes)
+            stated = types.get(name, None if columns is None else "text")
+            known[name], parsed = infer(values, stated, clues, name == names[0] and len(names) > 2)
+            return parsed
+
         for cells in _chunks(source.blocks, names, rows_per_chunk):
             if not start:
                 padding = {n for n in unnamed - {*known} if any(given) and cells[n].isna().all()}
@@ -113,15 +124,9 @@ def read_chunks(
                         f"Column {name} has no name, but has values after row {start}."
                     )
             written = {name: cells[name] for name in as_written if name in cells}
-            typed = {}
-            for name in list(cells):
-                values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
-                if name in known:
-                    typed[name] = _follow(values, known[name], clues, notes)
-                else:
-                    stated = types.get(name, None if columns is None else "text")
-                    leads = name == names[0] and len(names) > 2
-                    known[name], typed[name] = infer(values, stated, clues, leads)
+            order = list(cells)
+            with ThreadPoolExecutor(pa.cpu_count() if rows > _FEW_ROWS else 1) as pool:
+                typed = dict(zip(order, pool.map(partial(type_column, cells), order), strict=True))
             start += rows
             pa.default_memory_pool().release_unused()
             frame = pd.DataFrame(typed, copy=False)
