@@ -15,14 +15,7 @@ def test_chunks_make_one_table(tmp_path, name):
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     write_table([pd.DataFrame({"=h": ["=1+1", "@x", "-1", "-1+A1", "007"]})], tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text().split() == [
-        "'=h",
-        "'=1+1",
-        "'@x",
-        "-1",
-        "'-1+A1",
-        "007",
-    ]
+    assert (tmp_path / "t.csv").read_text() == "'=h\n'=1+1\n'@x\n-1\n'-1+A1\n007\n"
 
 
 def test_a_failure_leaves_the_earlier_file(tmp_path):

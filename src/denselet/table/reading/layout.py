@@ -158,9 +158,8 @@ def _rows_of(block: pa.Table, row: Row) -> Mask:
     for text, cell in zip(block.itercolumns(), row, strict=True):
         if not rows.any():
             break
-        candidates = text if rows.all() else text.filter(rows)
-        wanted = pa.array([cell, None] if not cell else [cell], pa.large_string())
-        rows[rows] = pc.is_in(pc.ascii_trim_whitespace(candidates), wanted)
+        candidates = pc.ascii_trim_whitespace(text if rows.all() else text.filter(rows))
+        rows[rows] = pc.equal(candidates, cell).fill_null(not cell)
     return rows
 
 
