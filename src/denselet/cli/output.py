@@ -40,7 +40,7 @@ def scores(summary: Mapping[str, Any]) -> None:
     """Print the scores, notes and warnings of a training or an evaluation."""
     baseline = "always the mean" if summary["task"] == "regression" else "commonest class"
     rows = [
-        (name, number(value), number(summary["baseline"][name]))
+        (name, _score(value), _score(summary["baseline"][name]))
         for name, value in summary["test"].items()
     ]
     grid(("", "model", f"baseline ({baseline})"), rows, right=(1, 2))
@@ -64,6 +64,11 @@ def progress(label: str, shown: bool) -> Iterator[Callable[[float], None]]:
     with Progress(*columns, console=console, transient=True, disable=hidden) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done: bar.update(task, total=1, completed=done)
+
+
+def _score(value: float | None) -> str:
+    """Four decimals for the usual scores, so that they line up."""
+    return f"{value:.4f}" if value is not None and 0.001 <= abs(value) < 10 else number(value)
 
 
 def _plain(text: str, style: str = "") -> Text:

@@ -44,7 +44,8 @@ class Evaluation:
                     f"{len(unseen):,} ({some(unseen.unique().tolist())})."
                 )
         error = "rmse" if predictions.probabilities is None else "log_loss"
-        if (scores[error] or 0) > (baseline[error] or 0) > 0 and not warnings:
+        blind = known is not target  # A baseline that saw a few answers is hard to beat.
+        if blind and (scores[error] or 0) > (baseline[error] or 0):
             warnings.append(f"The model's {error} is worse than the baseline's.")
         notes = _novelties(estimator, features)
         return cls(features, target, predictions, scores, baseline, notes, warnings)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from denselet.table.columns.cells import spell
 from denselet.table.reading import Table
 
 _TOP_VALUES = 5
@@ -38,5 +39,5 @@ def _profile(series: pd.Series, name: str, kind: str) -> ColumnProfile:
         statistics = {str(key): str(end).removesuffix(" 00:00:00") for key, end in ends.items()}
     else:
         counts = (values.astype(bool) if kind == "boolean" else values).value_counts()
-        top = {str(value): count for value, count in counts.head(_TOP_VALUES).items() if count}
+        top = {spell(value): count for value, count in counts.head(_TOP_VALUES).items() if count}
     return ColumnProfile(name, kind, len(series) - len(values), values.nunique(), statistics, top)

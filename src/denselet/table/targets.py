@@ -1,5 +1,6 @@
 """What a target column asks for, and its values as a model should see them."""
 
+import math
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
@@ -52,9 +53,9 @@ def target_values(
 
 
 def _amounts(typed: pd.Series, written: pd.Series) -> pd.Series:
-    if typed.dtype.kind in "iufb":
+    if typed.dtype.kind in "iufb" and (typed.astype(float).abs() < math.inf).all():
         return typed.astype(float)
-    words = written[pd.to_numeric(written, errors="coerce").isna()]
+    words = written[~(pd.to_numeric(written, errors="coerce").abs() < math.inf)]
     example = str((words if len(words) else written).iloc[0])
     raise ValueError(f"Regression needs numbers, but {typed.name!r} has values like {example!r}.")
 
