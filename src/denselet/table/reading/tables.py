@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,6 @@ from denselet.table.reading.formats import open_source
 from denselet.table.reading.options import ReadOptions
 
 _DEFAULTS = ReadOptions()
-_FEW_ROWS = 20_000  # Below this, threads only wait for one another.
 
 
 @dataclass(frozen=True)
@@ -100,8 +97,7 @@ def read_chunks(
         padding: set[str] = set()
         clues = Clues(options.decimal, options.day_first, options.missing, source.separator)
 
-        def type_column(cells: dict[str, pd.Series], name: str) -> pd.Series:
-            values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
+        def type_column(name: str, values: pd.Series) -> pd.Series:
             if name in known:
                 return _follow(values, known[name], clues, notes)
             stated = types.get(name, None if columns is None else "text")
@@ -124,9 +120,8 @@ def read_chunks(
                         f"Column {name} has no name, but has values after row {start}."
                     )
             written = {name: cells[name] for name in as_written if name in cells}
-            order = list(cells)
-            with ThreadPoolExecutor(pa.cpu_count() if rows > _FEW_ROWS else 1) as pool:
-                typed = dict(zip(order, pool.map(partial(type_column, cells), order), strict=True))
+            # Each column's text is freed as soon as it is typed.
+            typed = {name: type_column(name, cells.pop(name)) for name in list(cells)}
             start += rows
             pa.default_memory_pool().release_unused()
             frame = pd.DataFrame(typed, copy=False)
