@@ -78,7 +78,7 @@ def test_new_gaps_categories_and_extremes_work_and_are_counted(regressor):
     assert (abs(regressor.predict(odd) - Y.mean()) < 8).all()
     assert regressor.novelties(odd) == {
         "size": {"new gaps": 1},
-        "town": {"new gaps": 1, "new categories": 1},
+        "town": {"new gaps": 1, "new or rare categories": 1},
     }
 
 

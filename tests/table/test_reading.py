@@ -64,6 +64,8 @@ def test_real_awkward_files(name, shape, column, total):
         "Prices\n,,\n" + CLEAN + ",,\nSource: shops, mostly\n",
         CLEAN + "Total,1198.25,\n",
         CLEAN + "city,price,day\n",
+        CLEAN.replace("day\n", "day\n,EUR,-\n"),
+        f"```csv\n{CLEAN}```\n",
     ],
 )
 def test_awkward_spellings_read_as_the_clean_file(file, content):
@@ -163,3 +165,10 @@ def test_a_later_chunk_names_its_row_in_the_file(file):
 
 def test_utf8_of_mixed_scripts_is_not_taken_for_latin1(file):
     assert set(read_table(file("a,b\n" + "1,é\n2,日本語\n" * 500))["b"]) == {"é", "日本語"}
+
+
+def test_a_late_accent_decides_the_encoding(file, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 10_000)
+    text = "a,b\n" + "1,Pena\n" * 3000 + "2,Peña\n"
+    for encoding in ("latin-1", "utf-8"):
+        assert read_table(file(text.encode(encoding)))["b"].iloc[-1] == "Peña"

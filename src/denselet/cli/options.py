@@ -20,7 +20,8 @@ Types = Annotated[
     typer.Option(
         "--type",
         metavar="COLUMN=TYPE,...",
-        help="Set a column's type: number, category, boolean, date, id or text.",
+        help="Set a column's type (number, category, boolean, date, id, text) or its spelling "
+        "(decimal-point, decimal-comma, day-first, month-first).",
     ),
 ]
 

@@ -6,6 +6,7 @@ formula `Encoder.features`, compiled for training and prediction, and exported w
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from math import nan
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from denselet import ops
 from denselet.core.tensor import Tensor
 from denselet.table.columns import Column, parse
+from denselet.table.columns.parsing import TRUTH, label_of
 from denselet.table.scaling import Scaler
 from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
@@ -25,6 +27,9 @@ USED_KINDS = ("number", "boolean", "date", "category")
 MAX_CATEGORIES = 10_000  # In one column. Rarer ones than these count as unknown.
 SAMPLED_ROWS = 100_000  # Enough for any quantile.
 UNKNOWN = 0
+_LARGEST = 1e30
+_FEW_ROWS = 32
+_ROWS_IN_CACHE = 4096
 
 
 class Features(NamedTuple):
@@ -55,13 +60,14 @@ class Encoder:
         """Learn from the training rows, and return their raw numbers too."""
         parsed = {column.name: parse(frame[column.name], column) for column in columns}
         kinds = {column.name: column.kind for column in columns}
+        categories = {n: frequent_categories(parsed[n]) for n in parsed if kinds[n] == "category"}
         encoder = cls(
-            list(columns),
-            {name: _frequent(parsed[name]) for name in parsed if kinds[name] == "category"},
+            [column.knowing(categories.get(column.name, ())) for column in columns],
+            categories,
             [name for name, values in parsed.items() if values.hasnans],
             [name for name in parsed if kinds[name] == "date" and _has_times(parsed[name])],
         )
-        raw = encoder._stack(parsed, len(frame))
+        raw = cls._stack([encoder._of_values(parsed[c.name], c) for c in columns], len(frame))
         if encoder.places(numeric=True):
             rows = np.random.default_rng(0).integers(len(raw), size=SAMPLED_ROWS)
             sample = raw[np.sort(rows)] if len(raw) > SAMPLED_ROWS else raw
@@ -70,7 +76,15 @@ class Encoder:
 
     def raw(self, frame: pd.DataFrame) -> Raw:
         """A column for each of `columns`: numbers, days since 1970 or codes. Gaps are NaN."""
-        return self._stack(self._parse(frame), len(frame))
+        places = self._require_columns(frame)
+        # Taking a column out of a frame costs pandas more than a few cells cost Python.
+        cells = frame.to_numpy(object).T.tolist() if 0 < len(frame) <= _FEW_ROWS else None
+        numbers = [
+            (cells and self._of_cells(cells[places[column.name]], column))
+            or self._of_values(parse(frame[column.name], column), column)
+            for column in self.columns
+        ]
+        return self._stack(numbers, len(frame))
 
     def features(self, raw: Tensor) -> Features:
         numbers = ranks = codes = None
@@ -94,15 +108,18 @@ class Encoder:
 
     def code_of_gap(self, name: str) -> int:
         """A gap is a category of its own, the empty text, if training saw enough of them."""
-        return self._codes[name].get("", UNKNOWN)
+        return self._code(name, "")
 
     def novelties(self, frame: pd.DataFrame) -> dict[str, dict[str, int]]:
         """Count, by column, the gaps and categories of kinds that training did not learn."""
+        self._require_columns(frame)
         found = {}
-        for name, values in self._parse(frame).items():
+        for column in self.columns:
+            name, values = column.name, parse(frame[column.name], column)
             counts = {"new gaps": 0 if name in self.with_gaps else int(values.isna().sum())}
             if name in self.categories:
-                counts["new categories"] = int((~values.dropna().isin(self.categories[name])).sum())
+                unknown = ~values.dropna().isin(self.categories[name])
+                counts["new or rare categories"] = int(unknown.sum())
             if any(counts.values()):
                 found[name] = {what: count for what, count in counts.items() if count}
         return found
@@ -122,27 +139,54 @@ class Encoder:
         scaler = data["scaler"] and Scaler.from_json(data["scaler"])
         return cls(columns, data["categories"], data["with_gaps"], data["with_time_of_day"], scaler)
 
-    def _parse(self, frame: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
-        if missing := [column.name for column in self.columns if column.name not in frame]:
+    def _require_columns(self, frame: pd.DataFrame) -> dict[str, int]:
+        """Where each of the frame's columns stands, once it is sure that none is lacking."""
+        places = {name: place for place, name in enumerate(frame.columns.tolist())}
+        if missing := [column.name for column in self.columns if column.name not in places]:
             raise ValueError(
                 f"The model needs the columns {missing}, which are not among "
                 f"{list(frame.columns[:30])}. Add them, left empty if their values are unknown."
             )
-        return {column.name: parse(frame[column.name], column) for column in self.columns}
+        return places
 
-    def _stack(self, parsed: Mapping[str, "pd.Series[Any]"], rows: int) -> Raw:
-        raw = np.empty((len(self.columns), rows), np.float32)
-        for place, column in zip(raw, self.columns, strict=True):
-            values = parsed[column.name]
-            if column.kind == "category":
-                known = self._codes[column.name]
-                codes = [known.get(category, UNKNOWN) for category in values.cat.categories]
-                place[:] = np.array([*codes, self.code_of_gap(column.name)])[values.cat.codes]
-            elif column.kind == "date":
-                place[:] = (values.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-            else:
-                place[:] = np.clip(values.to_numpy(float, na_value=np.nan), -1e30, 1e30)
-        return np.ascontiguousarray(raw.T)
+    @staticmethod
+    def _stack(columns: Sequence[Any], rows: int) -> Raw:
+        raw = np.empty((rows, len(columns)), np.float32)
+        with np.errstate(over="ignore"):
+            for start in range(0, rows, _ROWS_IN_CACHE):
+                part = slice(start, start + _ROWS_IN_CACHE)
+                block = np.array([values[part] for values in columns], np.float32)
+                raw[part] = block.clip(-_LARGEST, _LARGEST, out=block).T
+        return raw
+
+    def _of_values(self, values: "pd.Series[Any]", column: Column) -> NDArray[Any]:
+        """The raw numbers of a parsed column."""
+        if column.kind == "category":
+            codes = [self._code(column.name, label) for label in values.cat.categories]
+            codes.append(self.code_of_gap(column.name))
+            return np.array(codes, np.float32).take(values.cat.codes)
+        if column.kind == "date":
+            return np.asarray(_days(values.to_numpy()))
+        return values.to_numpy() if values.dtype == float else values.to_numpy("f4", na_value=nan)
+
+    def _of_cells(self, cells: list[Any], column: Column) -> list[float] | None:
+        """The same for a few cells as they came, unless one of them needs `parse`."""
+        types = set(map(type, cells))
+        if column.kind == "number":
+            return cells if types <= {float, int} and not column.missing else None
+        if column.kind == "date":
+            plain = types == {pd.Timestamp} and not any(cell.tzinfo for cell in cells)
+            return [_days(cell.asm8.astype("M8[us]")) for cell in cells] if plain else None
+        if not all(type(c) in (str, int, bool) or pd.isna(c) is True for c in cells):
+            return None
+        texts = ("" if pd.isna(cell) else str(cell).strip() for cell in cells)
+        labels = (label_of(text, column) or "" for text in texts)
+        if column.kind == "boolean":
+            return [TRUTH.get(label, nan) for label in labels]
+        return [self._code(column.name, label) for label in labels]
+
+    def _code(self, name: str, label: str) -> int:
+        return self._codes[name].get(label, UNKNOWN)
 
     def _measures(self, raw: Tensor) -> Tensor:
         """All that is a quantity: the numbers, truths and dates, then the dates' calendar."""
@@ -159,6 +203,10 @@ def run_formula(formula: Any, raw: Raw) -> list[Raw]:
     return run_all(step, [raw], ROWS_PER_PREDICTION)
 
 
+def _days(dates: Any) -> Any:
+    return (dates - np.datetime64(0, "us")) / np.timedelta64(86_400_000_000, "us")
+
+
 def _calendar(days: Tensor, with_time_of_day: bool) -> Iterator[Tensor]:
     whole = ops.floor(days)
     years = (whole + 0.5) / 365.2425
@@ -170,12 +218,13 @@ def _calendar(days: Tensor, with_time_of_day: bool) -> Iterator[Tensor]:
         yield days - whole
 
 
-def _frequent(values: "pd.Series[Any]") -> list[str]:
+def frequent_categories(values: "pd.Series[Any]") -> list[str]:
     """A category seen once teaches nothing about itself, and something about unknown ones."""
     counts = {**values.value_counts().to_dict(), "": int(values.isna().sum())}
     ranked = sorted(counts, key=lambda category: (-counts[category], category))
-    return [category for category in ranked[:MAX_CATEGORIES] if counts[category] > 1]
+    return [str(category) for category in ranked[:MAX_CATEGORIES] if counts[category] > 1]
 
 
 def _has_times(dates: "pd.Series[Any]") -> bool:
-    return bool((dates.dropna() != dates.dropna().dt.normalize()).any())
+    days = _days(dates.to_numpy())
+    return bool((np.floor(days) < days).any())

@@ -93,7 +93,7 @@ def read_labelled(
     """Read a file to test on. Classes come as text, since any label may turn up."""
     columns = [*features, replace(target, kind="text" if classify else "number")]
     table = read(file, options, columns=columns, as_written=[target.name])
-    require_columns([column.name for column in columns], list(table.frame.columns), file)
+    require_columns([column.name for column in columns], list(table.frame.columns), file.name)
     return table
 
 
@@ -113,7 +113,7 @@ def predict(
     """A row of predictions for each row of `file`, and notes on the input."""
     table = read(file, options, columns=estimator.used_columns_, as_written=keep)
     needed = [*(used.name for used in estimator.used_columns_), *keep]
-    require_columns(needed, list(table.frame.columns), file)
+    require_columns(needed, list(table.frame.columns), file.name)
     predictions = Predictions.of(estimator, table.frame)
     results = pd.DataFrame({"prediction": predictions.values})
     if predictions.probabilities is not None:

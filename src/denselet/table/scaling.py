@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from denselet import ops
 from denselet.core.tensor import Tensor
 
-KNOTS = 128  # A power of two, for the binary search.
+KNOTS = 128
+_STRIDE = 8  # Knots left to the binary search, so a power of two.
 LIMIT = 3  # Scaled values are squeezed into plus or minus this.
 
 Floats = NDArray[np.float32]
@@ -38,9 +39,13 @@ class Scaler:
         """Find the knot below each value, and go along a straight line to the next."""
         gaps = np.diff(self.knots.astype(float), append=0)
         slopes = np.where(gaps > 1e-30, np.diff(self.ranks, append=1) / np.maximum(gaps, 1e-30), 0)
-        x = ops.reshape(ops.clip(values, self.knots[:, 0], self.knots[:, -1]), -1)
-        knot = ops.reshape(ops.zeros_like(values) + np.arange(len(self.knots)) * KNOTS, -1)
-        knots, jump = ops.convert_to_tensor(self.knots.ravel()), KNOTS
+        x = ops.clip(values, self.knots[:, 0], self.knots[:, -1])
+        firsts = np.arange(len(self.knots)) * KNOTS
+        knot = ops.convert_to_tensor(firsts)
+        for place in range(_STRIDE, KNOTS, _STRIDE):  # Comparing is far cheaper than looking up.
+            knot = ops.where(x < self.knots[:, place], knot, firsts + place)
+        x, knot = ops.reshape(x, -1), ops.reshape(knot, -1)
+        knots, jump = ops.convert_to_tensor(self.knots.ravel()), _STRIDE
         while jump := jump // 2:
             knot = ops.where(x < ops.take(knots, knot + jump), knot, knot + jump)
         rise = (x - ops.take(knots, knot)) * ops.take(slopes.ravel(), knot)

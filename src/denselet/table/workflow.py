@@ -12,7 +12,7 @@ import pandas as pd
 from denselet._version import __version__
 from denselet.table import splitting
 from denselet.table.columns import Column
-from denselet.table.encoding import USED_KINDS
+from denselet.table.encoding import USED_KINDS, frequent_categories
 from denselet.table.estimators import TableClassifier, TableEstimator, TableRegressor
 from denselet.table.evaluation import Evaluation, read_labelled
 from denselet.table.leaks import Leak, find_leaks
@@ -106,7 +106,7 @@ def train(settings: Settings, progress: Callable[[float], None] | None = None) -
         times=seen[settings.time] if settings.time else None,
         progress=progress,
     )
-    estimator.target_ = described
+    estimator.target_ = replace(described, labels=())  # The model has its own classes.
 
     if settings.test:
         test = Evaluation.of_table(estimator, other, known)
@@ -124,7 +124,7 @@ def train(settings: Settings, progress: Callable[[float], None] | None = None) -
 def _feature_names(names: list[str], settings: Settings) -> list[str]:
     roles = [settings.target, settings.time, settings.group, settings.weight]
     require_columns(
-        [*filter(None, roles), *settings.features, *settings.drop], names, settings.file
+        [*filter(None, roles), *settings.features, *settings.drop], names, settings.file.name
     )
     if settings.target in (*settings.features, *roles[1:]):
         raise ValueError(f"The target {settings.target!r} cannot have another role as well.")
@@ -179,12 +179,12 @@ def _hold_out(
 
 
 def _as_trained_on(column: Column, values: pd.Series) -> Column:
-    """A column that varies only among the test rows has nothing to teach."""
+    """What only the test rows show, be it a category or all variation, has nothing to teach."""
     if column.kind in USED_KINDS and (
         values.isna().all() or values.eq(values.iloc[0]).sum() == len(values)
     ):
-        return replace(column, kind="constant", holds=column.kind)
-    return column
+        return replace(column, kind="constant", holds=column.kind, labels=())
+    return column.knowing(frequent_categories(values)) if column.kind == "category" else column
 
 
 def _estimator(

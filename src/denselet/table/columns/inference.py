@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import cast, get_args
 
 import numpy as np
@@ -19,6 +18,7 @@ from denselet.table.columns.frames import as_frame
 from denselet.table.columns.numbers import look_like_numbers
 from denselet.table.columns.parsing import TRUTH, parse, read_values, refuse_any
 from denselet.table.columns.schema import Column, Kind
+from denselet.table.names import require_columns
 
 _DECIMALS = {"decimal-point": ".", "decimal-comma": ","}
 _ORDERS = {"day-first": True, "month-first": False}
@@ -39,7 +39,7 @@ _RUN = 20
 def infer_columns(frame: pd.DataFrame, overrides: Mapping[str, str] = {}) -> list[Column]:
     """Describe each column, be it text or already typed. `overrides` maps names to `TYPES`."""
     frame = as_frame(frame)
-    check_types(overrides, frame.columns)
+    check_types(overrides, list(frame.columns), "The table")
     clues, width = Clues(neighbours=first_rows(frame)), frame.shape[1]
     return [
         infer(frame[name], overrides.get(name), clues, leads=place == 0 and width > 2)[0]
@@ -52,12 +52,9 @@ def first_rows(frame: pd.DataFrame) -> list[Text]:
     return [as_text(values.iloc[:1000]) for values in texts]
 
 
-def check_types(types: Mapping[str, str], names: Iterable[str]) -> None:
-    names = list(names)
+def check_types(types: Mapping[str, str], names: Sequence[str], table: str) -> None:
+    require_columns(types, names, table)
     for name, kind in types.items():
-        if name not in names:
-            near = ", ".join(map(repr, get_close_matches(str(name), names, cutoff=0)))
-            raise ValueError(f"There is no column {name!r} to give a type; the nearest are {near}.")
         if kind not in TYPES:
             raise ValueError(
                 f"Expected a type among {', '.join(TYPES)} for {name!r}, got {kind!r}."

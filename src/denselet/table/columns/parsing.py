@@ -16,7 +16,6 @@ from denselet.table.columns.schema import Column
 TRUTH = dict.fromkeys(["true", "yes", "t", "y", "1"], True) | dict.fromkeys(
     ["false", "no", "f", "n", "0"], False
 )
-_FEW_ROWS = 32  # Up to here, a loop beats setting up a vectorised pass.
 
 
 def parse(values: pd.Series, column: Column, clues: Clues | None = None) -> pd.Series:
@@ -77,29 +76,28 @@ def _like(values: pd.Series, parsed: Any) -> pd.Series:
     return pd.Series(parsed, index=values.index, name=values.name, copy=False)
 
 
+def label_of(cell: str, column: Column) -> str | None:
+    """The label that a trimmed cell names, or None for a gap."""
+    return None if cell in GAPS or cell in column.missing else column.label(cell)
+
+
 def _labels(values: pd.Series, column: Column) -> tuple[Any, list[str | None]]:
     """Each row's place in a list of labels, in which None is a gap."""
-    if len(values) <= _FEW_ROWS:
-        codes: Any = np.arange(len(values))
-        gaps = values.array.isna()
-        cells = ["" if gaps[row] else spell(values.array[row]).strip() for row in codes]
-    elif isinstance(values.array, pd.Categorical):
-        codes = values.array.codes
+    if isinstance(values.array, pd.Categorical):
+        codes: Any = values.array.codes
         cells = [*(spell(cell).strip() for cell in values.array.categories.to_numpy()), ""]
     else:
         codes, found = distinct(as_text(values))
         cells = found.to_pylist()
-    return codes, [None if c in GAPS or c in column.missing else column.label(c) for c in cells]
+    return codes, [label_of(cell, column) for cell in cells]
 
 
 def _categories(values: pd.Series, column: Column) -> pd.Series:
     codes, labels = _labels(values, column)
-    if column.labels and len(values) <= _FEW_ROWS and column.places.keys() >= {*labels} - {None}:
-        dtype, places = column.dtype, column.places
-    else:
-        places = {label: i for i, label in enumerate(sorted(filter(None, set(labels))))}
-        dtype = pd.CategoricalDtype(pd.Index(list(places), dtype=str))
-    recoded = np.array([places[label] if label else -1 for label in labels], np.int32)[codes]
+    places = {label: i for i, label in enumerate(sorted(filter(None, set(labels))))}
+    dtype = pd.CategoricalDtype(pd.Index(list(places), dtype=str))
+    lookup = [places[label] if label else -1 for label in labels]
+    recoded = np.array(lookup, np.min_scalar_type(-len(places) - 1)).take(codes)
     return _like(values, pd.Categorical.from_codes(recoded, dtype=dtype, validate=False))
 
 
@@ -107,5 +105,5 @@ def _booleans(values: pd.Series, column: Column) -> pd.Series:
     if isinstance(values.dtype, pd.BooleanDtype):
         return values
     codes, labels = _labels(values, column)
-    truth = np.array([TRUTH.get(label or "", -1) for label in labels], np.int8)[codes]
+    truth = np.array([TRUTH.get(label or "", -1) for label in labels], np.int8).take(codes)
     return _like(values, pd.arrays.BooleanArray(truth == 1, truth < 0))

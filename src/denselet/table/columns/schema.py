@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
-
-import pandas as pd
+from typing import Literal, Self
 
 Kind = Literal["number", "category", "boolean", "date", "id", "text", "constant", "empty"]
 
@@ -34,7 +33,7 @@ class Column:
 
     def key(self, cell: str) -> str:
         """What all spellings of a category have in common."""
-        key = " ".join(unicodedata.normalize("NFC", cell).split())
+        key = " ".join(unicodedata.normalize("NFKC", cell).split())
         if _WHOLE.fullmatch(key):
             return key.partition(".")[0]
         return key if self.cased else key.lower()
@@ -44,14 +43,9 @@ class Column:
         key = self.key(cell)
         return self._labels_by_key.get(key, key)
 
-    @cached_property
-    def dtype(self) -> pd.CategoricalDtype:
-        """The known labels as a pandas type, which is too slow to build for each prediction."""
-        return pd.CategoricalDtype(pd.Index(self.labels, dtype=str))
-
-    @cached_property
-    def places(self) -> dict[str, int]:
-        return {label: place for place, label in enumerate(self.labels)}
+    def knowing(self, labels: Iterable[str]) -> Self:
+        """The record without any other label, as a model should not carry values it never uses."""
+        return replace(self, labels=tuple(sorted(filter(None, labels))))
 
     @cached_property
     def _labels_by_key(self) -> dict[str, str]:

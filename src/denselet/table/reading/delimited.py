@@ -35,6 +35,7 @@ from denselet.table.reading.options import ReadOptions
 MAX_CELL = 131_072  # Characters; the limit of Python's reader.
 MAX_LINE = 1 << 24
 _BLOCK = 1 << 22
+_ARROW_BLOCK = 1 << 19  # Fits the cache, and gives each thread several.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # Likeliest first.
 
 
@@ -43,7 +44,9 @@ def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
     encoding = options.encoding
     if not encoding:
         with opener(path, "rb") as file:
-            head = file.read(_BLOCK)
+            # Plain ASCII fits every encoding, so only a block with more in it can decide.
+            blocks = iter(lambda: file.read(_BLOCK), b"")
+            head = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
         while len(head) > _BLOCK - 4096 and head[-1] >= 0x80:  # End on a whole character.
             head = head[:-4]
         fitting = charset_normalizer.from_bytes(
@@ -113,7 +116,7 @@ class Delimited:
         with suppress(ValueError):
             block = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 4 + 1024),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=_ARROW_BLOCK),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator, ignore_empty_lines=self._width > 1
                 ),

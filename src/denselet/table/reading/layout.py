@@ -18,7 +18,7 @@ from denselet.table.reading.options import ReadOptions
 
 Row = list[str]
 SAMPLE_ROWS = 100
-REMARK = re.compile(r"\s*(#\s|\*+\s*\w|(notes?|sources?)\s*:|©|\(?\d+ rows)", re.I)
+REMARK = re.compile(r"\s*(#\s|\*+\s*\w|(notes?|sources?)\s*:|©|```|\(?\d+ rows)", re.I)
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.I)
 _MAX_FOOTER_ROWS = 50
 
@@ -56,7 +56,12 @@ def find_layout(
             )
         if not header:
             notes.append("Found no header, so columns are named 1, 2, ... (--header overrides).")
-    return Layout(top + 1, first) if header else Layout(top, [""] * len(first))
+    if not header:
+        return Layout(top, [""] * len(first))
+    if len(below) > 2 and _is_units(below[0], below[1:]):
+        notes.append(f"Skipped a row of units: {quote(below[0])}.")
+        top = filled[filled.index(top) + 1]
+    return Layout(top + 1, first)
 
 
 def quote(row: Row) -> str:
@@ -87,20 +92,33 @@ def _count_titles(rows: list[Row], known: set[str]) -> int:
     return len(rows) - 1 if sizes[-1] > 1 and not are_values(rows[-1]).any() else 0
 
 
-def _is_header(first: Row, below: list[Row]) -> bool:
-    """Whether the first row is unlike the rest."""
+def _values_and_words(first: Row, below: list[Row]) -> tuple[Mask, Mask]:
+    """Two grids, for `first` and a sample of the rows below it. A gap is in neither."""
     width = len(first)
     below = [(row + [""] * width)[:width] for row in below[: max(5, 20_000 // width)]]
     cells = [cell for row in (first, *below) for cell in row]
     values = are_values(cells).reshape(-1, width)
     gaps = value_gaps(pa.array(cells, pa.large_string())).reshape(-1, width)
-    words = ~values & ~gaps
+    return values, ~values & ~gaps
+
+
+def _is_units(first: Row, below: list[Row]) -> bool:
+    """Whether a row has no value, and has words only above columns of nothing but values."""
+    values, words = _values_and_words(first, below)
+    measured = np.asarray(values.any(0) & ~words[1:].any(0))
+    fitting = words[0].any() and measured[words[0]].all() and not values[0].any()
+    return bool(fitting and measured.sum() > 1 and not any(c[:1].isdigit() for c in first))
+
+
+def _is_header(first: Row, below: list[Row]) -> bool:
+    """Whether the first row is unlike the rest."""
+    values, words = _values_and_words(first, below)
     if not below:
         return not values.any()
     measured = values[1:].sum(0) > words[1:].sum(0)
     if (measured & words[0]).any():
         return True
-    recurs = [any(row[i] == first[i] for row in below) for i in np.flatnonzero(words[0])]
+    recurs = [any(row[i : i + 1] == [first[i]] for row in below) for i in np.flatnonzero(words[0])]
     if not (measured & values[0]).any():
         return not recurs or 2 * sum(recurs) <= len(recurs)
     # Columns can be named by numbers: 0, 1, 2 or a run of years.

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from denselet.table.reading.formats import open_source
 from denselet.table.reading.options import ReadOptions
 
 _DEFAULTS = ReadOptions()
+_ROWS_PER_THREAD = 50_000
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ def read_chunks(
     with open_source(Path(path).expanduser(), options, list(known), notes) as source:
         given = [name.strip() for name in source.names]
         names = unique_names(given)
-        check_types(types, names)
+        check_types(types, names, Path(path).name)
         notes.extend(
             f"Renamed a repeated column {old!r} to {new!r}."
             for old, new in zip(given, names, strict=True)
@@ -97,12 +100,13 @@ def read_chunks(
         padding: set[str] = set()
         clues = Clues(options.decimal, options.day_first, options.missing, source.separator)
 
-        def type_column(name: str, values: pd.Series) -> pd.Series:
+        def type_column(cells: dict[str, pd.Series], name: str) -> tuple[pd.Series, list[str]]:
+            values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
             if name in known:
-                return _follow(values, known[name], clues, notes)
+                return _follow(values, known[name], clues)
             stated = types.get(name, None if columns is None else "text")
             known[name], parsed = infer(values, stated, clues, name == names[0] and len(names) > 2)
-            return parsed
+            return parsed, []
 
         for cells in _chunks(source.blocks, names, rows_per_chunk):
             if not start:
@@ -120,8 +124,12 @@ def read_chunks(
                         f"Column {name} has no name, but has values after row {start}."
                     )
             written = {name: cells[name] for name in as_written if name in cells}
-            # Each column's text is freed as soon as it is typed.
-            typed = {name: type_column(name, cells.pop(name)) for name in list(cells)}
+            typed = dict.fromkeys(cells)
+            with ThreadPoolExecutor(min(pa.cpu_count(), 1 + rows // _ROWS_PER_THREAD)) as threads:
+                results = threads.map(partial(type_column, cells), list(typed))
+                for name, (parsed, remarks) in zip(typed, results, strict=True):
+                    typed[name] = parsed
+                    notes.extend(remarks)
             start += rows
             pa.default_memory_pool().release_unused()
             frame = pd.DataFrame(typed, copy=False)
@@ -131,8 +139,8 @@ def read_chunks(
         raise ValueError(f"{Path(path).name} has no rows of data.")
 
 
-def _follow(values: pd.Series, column: Column, clues: Clues, notes: list[str]) -> pd.Series:
-    parsed = parse(values, column, clues)
+def _follow(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series, list[str]]:
+    parsed, notes = parse(values, column, clues), []
     if column.kind == "boolean" and parsed.hasnans:
         strays = parse(values[parsed.isna()], replace(column, kind="text")).dropna()
         if len(strays):
@@ -140,7 +148,7 @@ def _follow(values: pd.Series, column: Column, clues: Clues, notes: list[str]) -
                 f"Column {column.name!r} holds yes or no, so {strays.iloc[0]!r} is read as a gap "
                 f"({len(strays):,} such in all)."
             )
-    return parsed
+    return parsed, notes
 
 
 def _chunks(
