@@ -29,7 +29,7 @@ def shops(rows, seed=0):
             + pd.to_timedelta(random.integers(900, size=rows), "D"),
         }
     )
-    weekend = frame["day"].dt.dayofweek >= 5
+    weekend = frame["day"].dt.day_of_week >= 5
     sales = (
         np.log(frame["size"]) + 2 * (frame["town"] == "Lima") + 2 * weekend + frame["age"].isna()
     )
@@ -121,7 +121,7 @@ def test_one_seed_gives_one_file_at_any_thread_count_and_row_order(tmp_path):
 
 
 def test_class_weights_and_thresholds_favour_the_rare_class():
-    rare, new_rare = (y + np.random.default_rng(0).normal(0, 2, len(y)) > 5 for y in (Y, NEW_Y))
+    rare, new_rare = (y + np.random.default_rng(9).normal(0, 2, len(y)) > 5 for y in (Y, NEW_Y))
     plain, weighted, tuned = (
         TableClassifier(preset="fast", **settings).fit(X, rare)
         for settings in ({}, {"class_weight": "balanced"}, {"threshold": "f1"})
@@ -157,3 +157,16 @@ def test_folds_keep_groups_whole_and_never_look_ahead():
     assert sorted(np.concatenate([fold.held_out for fold in parts])) == list(range(500))
     assert all(set(keys[a]).isdisjoint(keys[b]) for a, b in parts)
     assert [keys[a].max() < keys[b].min() for a, b in folds.by_time(keys, 4)] == [True] * 4
+
+
+def test_a_time_limit_gives_up_networks_before_epochs():
+    rushed, relaxed = (TableRegressor(time_limit=t, epochs=9).fit(X, Y) for t in (1e-9, 1e6))
+    assert len(rushed.model_.networks) == 1
+    assert np.isfinite(rushed.predict(X)).all()
+    np.testing.assert_array_equal(relaxed.predict(X), TableRegressor(epochs=9).fit(X, Y).predict(X))
+
+
+@pytest.mark.filterwarnings("ignore:Training stopped")
+def test_a_blow_up_is_an_error_and_not_a_model():
+    with pytest.raises(ValueError, match="lower learning rate"):
+        TableRegressor(optimizer="sgd", learning_rate=1e9).fit(X, Y)

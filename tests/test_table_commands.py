@@ -231,3 +231,15 @@ def test_real_tables_need_only_a_target(path, target, measure, least):
     report = ask(f"train t.csv --target {target}")
     assert report["test"][measure] > least
     assert report["leaks"] == []
+
+
+def test_presets_intervals_and_thresholds(shop):
+    run("train shop.csv --target price --out price --preset fast --time-limit 600")
+    run("predict price shop.csv --out bounds.csv --interval 0.8")
+    bounds = pd.read_csv("bounds.csv")
+    assert 0.7 < shop["price"].between(bounds["low"], bounds["high"]).mean() < 0.98
+
+    run(f"train shop.csv --target sold --out sold --threshold f1 {QUICK}")
+    assert denselet.load("sold/model.denselet").threshold_ != 0.5
+    assert "models of numbers" in refusal("predict sold shop.csv --out x.csv --interval 0.8")
+    assert "needs two classes" in refusal("train shop.csv --target price --threshold f1")

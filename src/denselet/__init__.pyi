@@ -22,7 +22,9 @@ from .backend import Variable as Variable
 from .engine.threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads
 from .layers import Input as Input, Layer as Layer
 from .models import Model as Model, Sequential as Sequential
-from .table.estimators import TableClassifier as TableClassifier
-from .table.estimators import TableRegressor as TableRegressor
-from .table.estimators import load as load
+from .table.estimators import (
+    TableClassifier as TableClassifier,
+    TableRegressor as TableRegressor,
+    load as load,
+)
 from .table.reading import read_table as read_table

@@ -10,7 +10,7 @@ import numpy as np
 
 _seeds = random.Random()
 _seeded_by_user = False
-_stream: ContextVar[random.Random] = ContextVar("seeds", default=_seeds)  # noqa: B039
+_stream: ContextVar[random.Random] = ContextVar("seeds", default=_seeds)
 
 
 def set_random_seed(seed: int) -> None:

@@ -22,6 +22,10 @@ def predict(
         list[str] | None,
         typer.Option(metavar="COLUMN,...", help="Copy these columns, such as IDs, to the output."),
     ] = None,
+    interval: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Add bounds that hold this share of true values."),
+    ] = None,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
@@ -34,7 +38,7 @@ def predict(
     from denselet.table.writing import write_table
 
     estimator = options.load_model(model)
-    results, notes = evaluation.predict(estimator, file, reading, options.items(keep))
+    results, notes = evaluation.predict(estimator, file, reading, options.items(keep), interval)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_table([results], out)
     if as_json:

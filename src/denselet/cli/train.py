@@ -46,6 +46,16 @@ def train(
         str | None, Option(metavar="balanced|LABEL=WEIGHT,...", help="Weight the classes.")
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds the split and the model.")] = 0,
+    preset: Annotated[
+        Literal["fast", "default", "best"], Option(help="How much time to trade for accuracy.")
+    ] = "default",
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="Train for no longer than this.")
+    ] = None,
+    threshold: Annotated[
+        Literal["f1", "balanced_accuracy"] | None,
+        Option(help="Choose the cut between two classes for this score."),
+    ] = None,
     layers: Annotated[
         str | None, Option(metavar="WIDTH,...", help="Train a plain network, such as 64,64.")
     ] = None,
@@ -91,6 +101,9 @@ def train(
             class_weight=_class_weight(class_weight),
             seed=seed,
             model={
+                "preset": preset,
+                "time_limit": time_limit,
+                **({"threshold": threshold} if threshold else {}),
                 "layers": _widths(layers),
                 "activation": activation,
                 "optimizer": optimizer,

@@ -7,7 +7,7 @@ fall on one row. Keras's adaptive optimizers and its clipping inherit that, so t
 from collections.abc import Callable
 from typing import Any
 
-from denselet.core.tensor import Operand, Tensor
+from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.engine import graph
 from denselet.engine.graph import Node, Op
 
@@ -21,10 +21,10 @@ class LookupGradient(Tensor):
         return LookupGradient(super().__mul__(other), self._scatters, self._factor * other)
 
     def __pow__(self, other: Operand) -> Tensor:
-        return self.each_piece(lambda piece: piece**other) * self._factor**other
+        return self.each_piece(lambda piece: piece**other) * as_tensor(self._factor) ** other
 
     def __abs__(self) -> Tensor:
-        return self.each_piece(abs) * self._factor
+        return self.each_piece(abs) * as_tensor(self._factor)
 
     def each_piece(self, function: Callable[[Tensor], Tensor]) -> Tensor:
         parts = []

@@ -14,8 +14,8 @@ from denselet.core import trace
 from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.core.variable import StepCount, Variable
 from denselet.optimizers import schedules
-from denselet.optimizers.schedules import LearningRateSchedule, run_time
 from denselet.optimizers.lookups import as_gradient, piecewise
+from denselet.optimizers.schedules import LearningRateSchedule, run_time
 
 catalog = Catalog("optimizer")
 

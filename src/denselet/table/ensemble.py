@@ -1,16 +1,20 @@
 """Train the networks of a table model side by side, each with an ordinary call of `fit`."""
 
+import math
+import threading
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from denselet._random import seeded
 from denselet.callbacks import Callback, EarlyStopping
 from denselet.callbacks.callback import Logs
-from denselet.core.tensor import Tensor
-from denselet.engine.threads import map_in_threads
+from denselet.core.tensor import Dims, Tensor
+from denselet.engine.threads import get_num_threads, map_in_threads
 from denselet.models import Model
 from denselet.table import networks
 from denselet.table.folds import Fold
@@ -20,6 +24,8 @@ from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 Array = NDArray[Any]
+
+TRIAL_ROWS = 8192
 
 
 @dataclass
@@ -45,16 +51,21 @@ class Task(NamedTuple):
 class Member(NamedTuple):
     network: Model
     history: dict[str, list[float]]
-    scores: Array  # For the held-out rows.
+    held_out: Array
+    scores: Array  # For those rows.
 
 
 def train_member(examples: Examples, head: Head, task: Task, *callbacks: Callback) -> Member:
     recipe, fold, seed = task
-    shapes = {name: (None, array.shape[1]) for name, array in examples.features.items()}
+    shapes: dict[str, Dims] = {
+        name: (None, array.shape[1]) for name, array in examples.features.items()
+    }
     with seeded(seed):
         network = networks.build(recipe, head, shapes, examples.sizes, len(fold.training))
         names = sorted(network.input)
         x, y, weights = examples.part(fold.training, names)
+        if recipe.optimizer is None:
+            network.get_layer("output").weights[1].assign(head.best_constant(y, weights))
         held_out = examples.part(fold.held_out, names)
         patience = max(round(recipe.patience * recipe.epochs), 10)
         history = network.fit(
@@ -67,13 +78,15 @@ def train_member(examples: Examples, head: Head, task: Task, *callbacks: Callbac
             validation_data=held_out,
             sample_weight=weights,
         )
+    if not math.isfinite(history.history["val_loss"][0] + history.history["loss"][0]):
+        raise ValueError("Training blew up in its first epoch. Try a lower learning rate.")
 
     def score(*features: Tensor) -> Tensor:
         return head.score(network(dict(zip(names, features, strict=True))))
 
     step = Step(score, [shapes[name] for name in names])
     (scores,) = run_all(step, list(held_out[0].values()), ROWS_PER_PREDICTION)
-    return Member(network, dict(history.history), scores)
+    return Member(network, dict(history.history), fold.held_out, scores)
 
 
 def train_members(
@@ -81,20 +94,54 @@ def train_members(
     head: Head,
     tasks: Sequence[Task],
     progress: Callable[[float], object] | None = None,
+    deadline: float | None = None,
 ) -> list[Member]:
+    """`deadline` is a reading of `time.monotonic`. Networks not begun by then are left out."""
+    if deadline is not None:
+        tasks = _cut_to_fit(examples, head, tasks, deadline)
     overseer = _Overseer(len(tasks), progress)
 
-    def train(number: int) -> Member:
+    def train(number: int) -> Member | None:
+        if overseer.stopped and number:
+            return None
         try:
             return train_member(examples, head, tasks[number], _Reporter(overseer, number))
         except BaseException:
             overseer.stop()
             raise
 
+    timer = threading.Timer((deadline or 0) - time.monotonic(), overseer.stop)
     try:
-        return map_in_threads(train, range(len(tasks)))
+        if deadline is not None:
+            timer.start()
+        return list(filter(None, map_in_threads(train, range(len(tasks)))))
     finally:
+        timer.cancel()
         overseer.stop()  # After Ctrl-C, the other threads must not carry on.
+
+
+def _cut_to_fit(
+    examples: Examples, head: Head, tasks: Sequence[Task], deadline: float
+) -> list[Task]:
+    """Time a short trial, then give up networks, and only then epochs, until the rest fit."""
+    recipe, fold, seed = tasks[0]
+    few = Fold(fold.training[:TRIAL_ROWS], fold.held_out[: TRIAL_ROWS // 8])
+    clock = _Clock()
+    train_member(examples, head, Task(replace(recipe, epochs=3), few, seed), clock)
+    seconds_an_epoch = np.diff(clock.times).min() * len(fold.training) / len(few.training)
+    threads = min(get_num_threads(), len(tasks))
+    affordable = 0.6 * (deadline - time.monotonic()) / seconds_an_epoch  # Epochs, on each thread.
+    kept = tasks[: threads * max(int(affordable / recipe.epochs), 1)]
+    epochs = max(int(affordable), 1)
+    return [t._replace(recipe=replace(t.recipe, epochs=min(t.recipe.epochs, epochs))) for t in kept]
+
+
+class _Clock(Callback):
+    def __init__(self) -> None:
+        self.times: list[float] = []
+
+    def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
+        self.times.append(time.monotonic())
 
 
 class _Overseer:

@@ -40,7 +40,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     Args:
         preset: "fast", "default" or "best": how much time to trade for accuracy.
-        time_limit: Seconds of training, at most. A model that meets the limit is not repeatable.
+        time_limit: Seconds to train for, at most. With it, the model depends on the clock.
         layers: The hidden widths of one plain network, in place of the preset's ensemble.
         network: A Denselet model to train a copy of, or a function of (features, outputs) that
             builds one.
@@ -108,7 +108,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def novelties(self, X: Any) -> dict[str, dict[str, int]]:
-        """Count, by column, the new gaps and new categories in `X`."""
+        """Count, by column, the new gaps and the new or rare categories in `X`."""
         return self.model_.encoder.novelties(self._matching(X))
 
     def save(self, path: FilePath) -> None:
@@ -116,7 +116,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         settings = self.get_params(deep=False)
         self.model_.about = {
-            "columns": [asdict(column) for column in self.columns_],
+            "columns": [asdict(column.knowing(())) for column in self.columns_],
             "target": asdict(self.target_),
             "named": hasattr(self, "feature_names_in_"),
             "settings": {name: value for name, value in settings.items() if _is_plain(value)},
@@ -168,14 +168,14 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         spelt = {name: column for name, column in given.items() if isinstance(column, Column)}
         kinds = {name: c.kind if isinstance(c, Column) else c for name, c in given.items()}
         if not guess:
-            kinds = dict.fromkeys(frame.select_dtypes("number"), "number") | kinds
+            kinds = {str(name): "number" for name in frame.select_dtypes("number")} | kinds
         return [spelt.get(column.name, column) for column in infer_columns(frame, kinds)]
 
     def _adopt(self, model: TableModel, columns: list[Column], target: Column, named: bool) -> None:
         self.model_, self.columns_, self.target_ = model, columns, target
         self.used_columns_, self.notes_ = model.encoder.columns, _notes(columns)
         self.n_features_in_ = len(columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if named:
             self.feature_names_in_ = np.array([column.name for column in columns], object)
 
@@ -225,7 +225,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         threshold: str | None = None,
     ) -> None:
         # scikit-learn reads the arguments from the signature, so they cannot be **kwargs.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     @property
     def classes_(self) -> Array:
@@ -295,7 +295,7 @@ class TableRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
 
     def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
         y = check_array(rows.y, dtype=float, ensure_2d=False, input_name="y")
-        return Numbers.fit(y, may_transform=not self._is_plain), replace(rows, y=y)
+        return Numbers.fit(y), replace(rows, y=y)
 
 
 def load(path: FilePath, custom_objects: Mapping[str, Any] | None = None) -> TableEstimator:

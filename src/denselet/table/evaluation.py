@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from denselet.table.columns import Column
-from denselet.table.estimators import TableClassifier, TableEstimator
+from denselet.table.estimators import TableClassifier, TableEstimator, TableRegressor
 from denselet.table.names import require_columns, some
 from denselet.table.reading import ReadOptions, Table, read
 from denselet.table.scores import Predictions, Scores, score
@@ -108,9 +108,15 @@ def evaluate(
 
 
 def predict(
-    estimator: TableEstimator, file: Path, options: ReadOptions, keep: Sequence[str] = ()
+    estimator: TableEstimator,
+    file: Path,
+    options: ReadOptions,
+    keep: Sequence[str] = (),
+    interval: float | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row of predictions for each row of `file`, and notes on the input."""
+    if interval is not None and not isinstance(estimator, TableRegressor):
+        raise ValueError("--interval is for models of numbers. This one gives probabilities.")
     table = read(file, options, columns=estimator.used_columns_, as_written=keep)
     needed = [*(used.name for used in estimator.used_columns_), *keep]
     require_columns(needed, list(table.frame.columns), file.name)
@@ -118,6 +124,8 @@ def predict(
     results = pd.DataFrame({"prediction": predictions.values})
     if predictions.probabilities is not None:
         results = results.join(predictions.probabilities.add_prefix("probability_"))
+    if interval is not None:
+        results[["low", "high"]] = estimator.predict_interval(table.frame, interval)
     if clashes := [name for name in keep if name in results]:
         raise ValueError(f"Cannot keep {some(clashes)}, as the predictions use that name.")
     kept = pd.DataFrame({name: table.written[name] for name in keep}, results.index)

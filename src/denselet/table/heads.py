@@ -4,16 +4,19 @@ A head encodes the target, gives each network its last layer and its loss, and t
 outputs into a prediction. Then it is calibrated on the rows that each network did not train on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from denselet import losses, ops
 from denselet.core import trace
 from denselet.core.tensor import Tensor
+from denselet.losses.crossentropy import BinaryCrossentropy, SparseCategoricalCrossentropy
+from denselet.losses.loss import Loss
+from denselet.losses.regression import MeanSquaredError
+from denselet.ops.nn import softmax
 
 Array = NDArray[Any]
 
@@ -24,7 +27,6 @@ KEPT_ERRORS = 2000
 @dataclass
 class Classes:
     task: ClassVar[str] = "classification"
-    activation: ClassVar[None] = None
 
     labels: list[Any]
     temperature: float = 1.0
@@ -37,10 +39,14 @@ class Classes:
     def encode(self, codes: Array) -> Array:
         return codes.astype(np.float32)
 
-    def loss(self, units: int) -> losses.Loss:
-        kind = losses.BinaryCrossentropy if units == 1 else losses.SparseCategoricalCrossentropy
-        loss: losses.Loss = kind(from_logits=True)
-        return loss
+    def loss(self, units: int) -> Loss:
+        kind = BinaryCrossentropy if units == 1 else SparseCategoricalCrossentropy
+        return kind(from_logits=True)
+
+    def best_constant(self, codes: Array, weights: Array | None) -> Array:
+        """Where a network's output starts, so that a rare class need not be learned to be rare."""
+        logs = np.log(np.bincount(codes.astype(np.intp), weights, len(self.labels)) + 1)
+        return np.asarray(np.diff(logs) if self.units == 1 else logs - logs.mean())
 
     def score(self, output: Tensor) -> Tensor:
         """One network's logits, a column for each class."""
@@ -48,9 +54,7 @@ class Classes:
         return logits * [0, 1] if logits.shape[-1] == 1 else logits
 
     def combine(self, scores: Sequence[Tensor]) -> Tensor:
-        return ops.softmax(
-            sum(scores[1:], scores[0]) * np.array(1 / len(scores) / self.temperature)
-        )
+        return softmax(sum(scores[1:], scores[0]) * np.array(1 / len(scores) / self.temperature))
 
     def calibrate(
         self, scores: Array, codes: Array, weights: Array, choose_for: str | None
@@ -79,34 +83,37 @@ class Classes:
 
 @dataclass
 class Numbers:
-    """Networks see (target - offset) / scale. A skewed, positive target is reached through exp."""
+    """Networks see the target as (target - offset) / scale, and all else here is in those units."""
 
     task: ClassVar[str] = "regression"
     units: ClassVar[int] = 1
 
     offset: float
     scale: float
-    activation: str | None
-    errors: list[float] = field(default_factory=list)  # Sorted, in units of `spread`.
+    floor: float | None  # A target that was never negative is not predicted to be.
+    # The typical error at a few sizes of prediction, and the sorted errors in units of that.
+    levels: list[float] = field(default_factory=list)
+    spreads: list[float] = field(default_factory=list)
+    errors: list[float] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, y: Array, may_transform: bool) -> Self:
-        mean, deviation = float(y.mean()), float(y.std())
-        skew = np.mean(((y - mean) / (deviation or 1)) ** 3)
-        if may_transform and y.min() >= 0 and skew > 0.9:
-            return cls(0.0, mean, "exponential")
-        return cls(mean, deviation, None)
+    def fit(cls, y: Array) -> Self:
+        y = np.sort(y)  # So that not even rounding depends on the order of the rows.
+        return cls(float(y.mean()), float(y.std()), 0.0 if y[0] >= 0 else None)
 
     def encode(self, y: Array) -> Array:
         return ((y - self.offset) / (self.scale or 1)).astype(np.float32)
 
-    def decode(self, scores: Any) -> Any:
-        return scores * self.scale + self.offset
+    def decode(self, scores: Any, maximum: Callable[[Any, float], Any] = np.maximum) -> Any:
+        """Back to the target's own units: in NumPy's float64, or in a formula for export."""
+        y = scores * self.scale + self.offset
+        return y if self.floor is None else maximum(y, self.floor)
 
-    def loss(self, units: int) -> losses.Loss:
-        """Poisson's loss aims at the mean, which the squared error of a logarithm would miss."""
-        loss: losses.Loss = losses.Poisson() if self.activation else losses.MeanSquaredError()
-        return loss
+    def loss(self, units: int) -> Loss:
+        return MeanSquaredError()
+
+    def best_constant(self, y: Array, weights: Array | None) -> Array:
+        return np.array([np.average(y, weights=weights)])
 
     def score(self, output: Tensor) -> Tensor:
         return output
@@ -114,12 +121,13 @@ class Numbers:
     def combine(self, scores: Sequence[Tensor]) -> Tensor:
         return sum(scores[1:], scores[0]) * (1 / len(scores))
 
-    def spread(self, scores: Array) -> Any:
-        """How the size of the errors varies from row to row."""
-        return np.sqrt(np.maximum(scores, 0) + 0.01) if self.activation else 1
-
     def calibrate(self, scores: Array, y: Array, weights: Array, choose_for: str | None) -> None:
-        errors = np.sort(abs(scores[:, 0] - self.encode(y)) / self.spread(scores[:, 0]))
+        predicted = scores[:, 0]
+        errors = abs(predicted - self.encode(y))
+        bands = np.array_split(predicted.argsort(), np.clip(len(y) // 150, 1, 10))
+        self.levels = [float(predicted[band].mean()) for band in bands]
+        self.spreads = [float(errors[band].mean() + 0.01 * errors.mean() + 1e-9) for band in bands]
+        errors = np.sort(errors / np.interp(predicted, self.levels, self.spreads))
         kept = np.linspace(0, len(errors) - 1, min(len(errors), KEPT_ERRORS)).round().astype(int)
         self.errors = errors[kept].tolist()
 
@@ -132,9 +140,8 @@ class Numbers:
                 f"Expected a coverage above 0 and up to {most:.4g}, which is all that the "
                 f"training rows can vouch for, but got {coverage}."
             )
-        reach = self.errors[needed - 1] * self.spread(scores)
-        low = np.maximum(scores - reach, 0) if self.activation else scores - reach
-        return np.asarray(self.decode(np.column_stack([low, scores + reach])))
+        reach = self.errors[needed - 1] * np.interp(scores, self.levels, self.spreads)
+        return np.asarray(self.decode(np.column_stack([scores - reach, scores + reach])))
 
 
 Head = Classes | Numbers

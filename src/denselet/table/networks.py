@@ -5,7 +5,8 @@ from typing import Any
 
 from denselet import layers, optimizers
 from denselet.core.tensor import Dims, Tensor
-from denselet.models import Model, clone_model
+from denselet.models import Model
+from denselet.saving import clone_model
 from denselet.table.heads import Classes, Head
 from denselet.table.recipe import Recipe
 
@@ -79,12 +80,10 @@ def _default(
 
 def _stack(recipe: Recipe, head: Head, x: Any, start: str, last: str | None = None) -> Any:
     for i, width in enumerate(recipe.widths):
-        x = layers.Dense(width, recipe.activation, kernel_initializer=start, name=f"dense_{i}")(x)
+        x = layers.Dense(width, recipe.activation, kernel_initializer=start, name=f"hidden_{i}")(x)
         if recipe.dropout:
-            x = layers.Dropout(recipe.dropout, name=f"dropout_{i}")(x)
-    return layers.Dense(
-        head.units, head.activation, kernel_initializer=last or start, name="output"
-    )(x)
+            x = layers.Dropout(recipe.dropout, name=f"hidden_{i}_dropout")(x)
+    return layers.Dense(head.units, kernel_initializer=last or start, name="output")(x)
 
 
 def _users(network: Any, head: Head, features: Any) -> tuple[Any, Any]:

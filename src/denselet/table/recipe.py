@@ -1,7 +1,9 @@
-"""What to train: one rule, driven by the table's size."""
+"""What to train: one rule, driven by the table's size. docs/accuracy.md has the evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 PRESETS = ("fast", "default", "best")
 
@@ -10,21 +12,22 @@ PRESETS = ("fast", "default", "best")
 class Recipe:
     """One network, and how to train it."""
 
-    widths: tuple[int, ...] = (256, 256, 256)
-    activation: str = "mish"
+    widths: tuple[int, ...]
+    epochs: int
+    batch_size: int
+    activation: str = "gelu"
     dropout: float = 0.1
-    learning_rate: float = 0.003
+    learning_rate: float = 0.01
     weight_decay: float = 0.1
-    epochs: int = 30
-    batch_size: int = 256
-    bins: int = 48
+    patience: float = 0.4  # The share of the epochs that may pass without a new best.
+    bins: int = 128
     number_width: int = 4
     category_width: int = 8
-    number_rate: float = 1
+    unknown_rate: float = 0.01
+    # Factors on the learning rate.
+    number_rate: float = 1.5
     category_rate: float = 10
     scale_rate: float = 10
-    unknown_rate: float = 0.02
-    patience: float = 1
     # Set for a plain network, which has no embeddings and keeps its optimizer's own settings.
     optimizer: Any = None
     network: Any = None
@@ -41,10 +44,41 @@ class Plan(NamedTuple):
 def plain(rows: int) -> Plan:
     """One network, which stops when a tenth of the rows, held out, no longer improve."""
     batch_size = 32 if rows < 20_000 else 256
-    return Plan(10, [Recipe((64, 64), "relu", 0, epochs=200, batch_size=batch_size, patience=0.1)])
+    epochs = round(_along(rows, {100_000: 200, 10_000_000: 5}))
+    return Plan(10, [Recipe((64, 64), epochs, batch_size, "relu", dropout=0, patience=0.1)])
 
 
 def choose(preset: str, rows: int, columns: int) -> Plan:
     if preset not in PRESETS:
         raise ValueError(f"Expected a `preset` among {PRESETS}, but got {preset!r}.")
-    return Plan(4, [Recipe(epochs=20)] * 4)
+    base = Recipe(
+        widths=(128, 128) if rows < 2000 else (128, 128, 128) if rows < 10_000 else (192, 128, 128),
+        epochs=round(
+            _along(rows, {100: 150, 1000: 50, 4000: 80, 15_000: 60, 40_000: 30, 10**7: 2})
+        ),
+        batch_size=2 ** round(_along(rows, {1000: 6, 15_000: 8, 50_000: 8, 200_000: 9})),
+        learning_rate=_along(rows, {1000: 0.005, 4000: 0.01}),
+        bins=48 if rows < 2000 else 128,
+    )
+    if preset == "fast":
+        small = replace(base, widths=base.widths[-2:], epochs=max(base.epochs * 2 // 3, 1))
+        return Plan(8, [small])
+
+    # With few rows, a network that saturates strays less far on a row unlike any it has seen.
+    cautious = replace(base, activation="tanh", learning_rate=0.003, number_rate=4)
+    sharp = replace(base, activation="relu", dropout=0.03, number_rate=0.7)
+    if rows > 2000:
+        kinds = [base, sharp]
+    else:
+        kinds = [cautious] * 3 + [base] if rows < 20 * columns else [base] * 3 + [cautious]
+    count = 2 * round(_along(rows, {2000: 6, 4000: 4, 15_000: 3, 30_000: 2, 500_000: 1}))
+    if preset == "best":
+        kinds += [replace(kind, widths=(256,) * 3, epochs=kind.epochs * 3 // 2) for kind in kinds]
+        count *= 2
+    return Plan(max(count, 8) if count <= 12 else 12, [kinds[i % len(kinds)] for i in range(count)])
+
+
+def _along(rows: int, values: dict[int, float]) -> float:
+    """Read off a curve that joins the given points on logarithmic axes."""
+    logs = np.interp(np.log(rows), np.log(list(values)), np.log(list(values.values())))
+    return float(np.exp(logs))

@@ -1,5 +1,6 @@
 """From a frame and a target to a trained table model."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,7 +20,7 @@ from denselet.table.recipe import Plan
 
 Array = NDArray[Any]
 
-MOST_REPEATED_ROWS = 5000
+MOST_REPEATED_ROWS = 500
 MOST_CALIBRATION_ROWS = 200_000
 
 
@@ -33,7 +34,7 @@ class Labelled:
     times: Array | None = None
 
     def __getitem__(self, rows: Array) -> "Labelled":
-        return Labelled(*(None if part is None else part[rows] for part in vars(self).values()))
+        return Labelled(**{name: x[rows] for name, x in vars(self).items() if x is not None})
 
 
 def apply_counts(frame: pd.DataFrame, rows: Labelled) -> tuple[pd.DataFrame, Labelled]:
@@ -61,21 +62,21 @@ def train(
     threshold_for: str | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> TableModel:
+    plan = plan_for(len(frame), len(columns))
+    deadline = plan.seconds and time.monotonic() + plan.seconds
     encoder, raw = Encoder.fit(frame, columns)
     # In the order of their hashes, the rows give one model however they were sorted.
-    hashes = _hashes(raw, rows.y)
-    order = np.argsort(hashes)
-    raw, rows, hashes = raw[order], rows[order], hashes[order]
+    order = np.argsort(_hashes(raw, rows.y))
+    raw, rows = raw[order], rows[order]
     weights = None if rows.weights is None else (rows.weights / rows.weights.mean()).astype("f4")
     examples = Examples(_features(encoder, raw), head.encode(rows.y), weights, encoder.sizes)
 
-    plan = plan_for(len(raw), len(columns))
-    parts = _folds(rows, hashes, plan, isinstance(head, Classes), seed)
+    parts = _folds(rows, plan, isinstance(head, Classes), seed)
     seeds = np.random.default_rng(seed).integers(2**62, size=len(plan.recipes)).tolist()
     tasks = [Task(r, parts[i % len(parts)], seeds[i]) for i, r in enumerate(plan.recipes)]
-    members = train_members(examples, head, tasks, progress)
+    members = train_members(examples, head, tasks, progress, deadline)
 
-    held_out = np.concatenate([task.fold.held_out for task in tasks])[:MOST_CALIBRATION_ROWS]
+    held_out = np.concatenate([member.held_out for member in members])[:MOST_CALIBRATION_ROWS]
     scores = np.concatenate([member.scores for member in members])[: len(held_out)].astype(float)
     held_weights = np.ones(len(held_out)) if weights is None else weights[held_out].astype(float)
     head.calibrate(scores, rows.y[held_out], held_weights, threshold_for)
@@ -100,16 +101,9 @@ def _hashes(raw: Raw, y: Array) -> Array:
     return np.asarray(pd.util.hash_array(mixed + pd.util.hash_array(y)))
 
 
-def _folds(
-    rows: Labelled, hashes: Array, plan: Plan, by_class: bool, seed: int
-) -> list[folds.Fold]:
+def _folds(rows: Labelled, plan: Plan, by_class: bool, seed: int) -> list[folds.Fold]:
     if rows.times is not None:
         return folds.by_time(rows.times, min(plan.folds, len(plan.recipes)))
-    groups = rows.groups
-    if groups is None:
-        # Copies of a row share a fold, or a network would be judged on what it has seen. But in a
-        # table of few possible rows, they are independent observations.
-        groups = np.cumsum(np.append(False, hashes[1:] != hashes[:-1]))
-        groups = groups if groups[-1] > len(groups) / 5 else np.arange(len(groups))
+    groups = np.arange(len(rows.y)) if rows.groups is None else rows.groups
     strata = rows.y if by_class else rows.y.argsort(kind="stable").argsort() * 20 // len(rows.y)
     return folds.by_group(strata, groups, plan.folds, seed)

@@ -199,6 +199,8 @@ def _estimator(
         return TableClassifier(**arguments, class_weight=_class_weight(settings, target, classes))
     if settings.class_weight:
         raise ValueError("--class-weight needs classes, but the task is regression.")
+    if "threshold" in arguments:
+        raise ValueError("--threshold needs two classes, but the task is regression.")
     return TableRegressor(**arguments)
 
 
