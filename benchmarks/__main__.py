@@ -1,15 +1,26 @@
-"""Run every speed benchmark, and rewrite docs/performance.md and its chart."""
+"""Run the benchmarks, and rewrite their sections of the docs."""
 
 import sys
 from contextlib import redirect_stdout
 from io import StringIO
 
-from . import arithmetic, examples, memory, prediction, shapes, startup, training
+from . import (
+    ablation,
+    accuracy,
+    arithmetic,
+    examples,
+    memory,
+    prediction,
+    reading,
+    shapes,
+    startup,
+    training,
+)
 from .cases import LARGE, SMALL, VARIED
 from .harness import ROOT
 from .peers import PEERS
 
-PAGE = ROOT / "docs" / "performance.md"
+DOCS = ROOT / "docs"
 
 
 def draw_chart(times):
@@ -26,7 +37,7 @@ def draw_chart(times):
     axes.invert_yaxis()
     axes.grid(alpha=0.3)
     figure.legend(loc="outside upper center", ncols=len(PEERS), frameon=False)
-    figure.savefig(PAGE.with_suffix(".png"), dpi=120)
+    figure.savefig(DOCS / "performance.png", dpi=120)
 
 
 def training_and_chart():
@@ -46,6 +57,11 @@ SECTIONS = {
     "examples": examples.main,
     "startup": startup.main,
     "memory": memory.main,
+    "reading": reading.main,
+    "suite": accuracy.suite,
+    "unseen": accuracy.unseen,
+    "rain": accuracy.rain,
+    "ablation": ablation.main,
 }
 
 
@@ -56,9 +72,11 @@ def main():
         with redirect_stdout(StringIO()) as printed:
             SECTIONS[name]()
         print(printed.getvalue())
-        before, marker, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
-        after = rest[rest.index("<!-- end -->") :]
-        PAGE.write_text(before + marker + printed.getvalue() + after, "utf-8")
+        for page in DOCS.glob("*.md"):
+            before, marker, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
+            if marker:
+                after = rest[rest.index("<!-- end -->") :]
+                page.write_text(before + marker + printed.getvalue() + after, "utf-8")
 
 
 main()

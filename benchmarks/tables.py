@@ -1,0 +1,73 @@
+"""The real tables that accuracy is measured on. DENSELET_DATA says where they are."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from sklearn.model_selection import train_test_split
+
+from .harness import ROOT
+
+DATA = Path(os.environ.get("DENSELET_DATA", ROOT.parent / "shared" / "data"))
+
+
+class Table(NamedTuple):
+    file: str
+    target: str
+    classes: bool
+    drop: tuple[str, ...] = ()
+    reading: dict | None = None
+    test_share: float = 0.25
+
+    def split(self, seed):
+        """Return the training and test features, then the training and test targets."""
+        frame = pd.read_csv(DATA / self.file, **{"na_values": [" ", "?"]} | (self.reading or {}))
+        frame = frame.rename(columns=str).dropna(subset=self.target).drop(columns=list(self.drop))
+        y = frame.pop(self.target)
+        strata = y if self.classes else None
+        return train_test_split(
+            frame, y, test_size=self.test_share, random_state=seed, stratify=strata
+        )
+
+
+SEMICOLONS, NO_HEADER = {"sep": ";"}, {"header": None}
+
+SUITE = {
+    "titanic": Table("titanic.csv", "Survived", True, ("PassengerId", "Name", "Ticket", "Cabin")),
+    "credit_g": Table("credit_g.csv", "default", True),
+    "telco": Table("telco_churn.csv", "Churn", True, ("customerID",)),
+    "adult": Table("adult.csv.gz", "class", True),
+    "bank": Table("bank-additional-full.csv.gz", "y", True, ("duration",), SEMICOLONS),
+    "vehicle": Table("vehicle.csv", "Class", True),
+    "letter": Table("letter_recognition.csv", "letter", True),
+    "boston": Table("boston.csv", "MEDV", False),
+    "ames": Table("ames_house_prices.csv", "SalePrice", False, ("Id",)),
+    "wine": Table("winequality-white.csv", "quality", False, (), SEMICOLONS),
+    "bike": Table(
+        "bike_sharing_hour.csv.gz", "cnt", False, ("instant", "dteday", "casual", "registered")
+    ),
+    "california": Table("california_housing.csv.gz", "median_house_value", False),
+    "diamonds": Table("diamonds.csv.gz", "price", False),
+}
+
+# The recipe was never adjusted to these.
+UNSEEN = {
+    "abalone": Table("awkward/abalone.csv", "8", False, (), NO_HEADER),
+    "auto-mpg": Table("awkward/auto-mpg.data", "0", False, ("8",), {**NO_HEADER, "sep": r"\s+"}),
+    "car prices": Table("awkward/auto_imports.csv", "25", False, (), NO_HEADER),
+    "seoul bikes": Table(
+        "awkward/seoul_bikes.csv", "Rented Bike Count", False, ("Date",), {"encoding": "cp1252"}
+    ),
+    "air quality": Table(
+        "awkward/air_quality.csv",
+        "NOx(GT)",
+        False,
+        ("Date", "Unnamed: 15", "Unnamed: 16"),
+        {**SEMICOLONS, "decimal": ",", "na_values": [-200]},
+    ),
+    "points": Table("data.txt", "color", True),
+}
+
+RAIN = Table("weatherAUS.csv.gz", "RainTomorrow", True, test_share=0.2)
+TABLES = {**SUITE, **UNSEEN, "rain": RAIN}
