@@ -11,6 +11,7 @@ from . import (
     models as models,
     ops as ops,
     optimizers as optimizers,
+    plots as plots,
     random as random,
     regularizers as regularizers,
     saving as saving,

@@ -75,6 +75,8 @@ class EarlyStopping(MonitorCallback):
             if self.verbose:
                 print(f"Restoring the weights of the best epoch: {self.best_epoch + 1}.")
             self.model.set_weights(self.best_weights)
+            if history := getattr(self.model, "history", None):
+                history.restored_epoch = self.best_epoch
 
 
 class TerminateOnNaN(Callback):

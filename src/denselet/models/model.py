@@ -1,6 +1,7 @@
 """A layer that can be trained."""
 
 from collections.abc import Mapping
+from html import escape
 from typing import Any
 
 from denselet._catalog import unique_name
@@ -84,6 +85,16 @@ class Model(Saveable, Trainer, Keras2Methods):
     @property
     def outputs(self) -> list[KerasTensor]:
         return nest.flatten(self.output)
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the summary, and the scores of the last epoch."""
+        lines: list[str] = []
+        self.summary(print_fn=lines.append)
+        if self.history and self.history.epoch:
+            last = {name: values[-1] for name, values in self.history.history.items()}
+            scores = (f"{name} {x:.4g}" for name, x in last.items() if isinstance(x, float))
+            lines.append(f" After epoch {self.history.epoch[-1] + 1}: {', '.join(scores)}")
+        return f'<pre style="line-height: 1.2">{"<br>".join(map(escape, lines))}</pre>'
 
     def _wire(self, wiring: Wiring | None) -> None:
         self._wiring, self.built = wiring, wiring is not None

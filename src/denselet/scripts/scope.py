@@ -25,7 +25,7 @@ _REASONS = {
     r"datasets|utils\.get_file": "it downloads nothing, so load the data from a file",
     r"callbacks\.TensorBoard": "record the training with `CSVLogger`",
     r"distribution|utils\.multi_gpu_model": "it computes on one machine's CPU",
-    r"utils\.(plot_model|model_to_dot)": "`model.summary()` lists the layers",
+    r"utils\.model_to_dot": "`plot_model` draws the layers without Graphviz",
 }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils import check_array, check_random_state, column_or_1d, estimator_html_repr
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,7 +17,7 @@ from denselet.data.rows import row_weights
 from denselet.layers.layer import positive_integer
 from denselet.models import Model
 from denselet.saving.archive import FilePath, loading
-from denselet.table import recipe
+from denselet.table import display, explanation, recipe
 from denselet.table.columns import Column, as_frame, infer_columns
 from denselet.table.encoding import USED_KINDS
 from denselet.table.heads import THRESHOLD_GOALS, Classes, Head, Numbers
@@ -111,6 +111,15 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """Count, by column, the new gaps and the new or rare categories in `X`."""
         return self.model_.encoder.novelties(self._matching(X))
 
+    def explain(self, rows: Any) -> pd.DataFrame:
+        """Each column's contribution to each prediction, and the `baseline` that they add to.
+
+        What is explained is the number, the probability of the second of two classes, or else
+        that of the predicted class. The baseline is the same for a typical training row.
+        """
+        frame = self._matching(rows)
+        return explanation.explain(self.model_, frame, [column.name for column in self.columns_])
+
     def save(self, path: FilePath) -> None:
         """Write one file, which `denselet.load` opens."""
         check_is_fitted(self)
@@ -127,6 +136,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self) if hasattr(self, "model_") else estimator_html_repr(self)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
         raise NotImplementedError

@@ -10,6 +10,7 @@ from denselet.saving.registry import (
 )
 from denselet.scripts.imports import other_names
 from denselet.utils.categorical import to_categorical
+from denselet.utils.drawing import plot_model
 from denselet.utils.norms import normalize
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "custom_object_scope",
     "get_custom_objects",
     "normalize",
+    "plot_model",
     "register_keras_serializable",
     "set_random_seed",
     "to_categorical",

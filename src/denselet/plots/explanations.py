@@ -1,0 +1,66 @@
+"""Which columns matter, overall and to one prediction."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from denselet.plots import style
+from denselet.table.explanation import BASELINE, permutation_importance
+
+MOST_BARS = 20
+MOST_STEPS = 12
+
+
+def importance(model: Any, X: Any = None, y: Any = None) -> go.Figure:
+    """Permutation importance, of a model on these rows or as already measured."""
+    if not isinstance(model, pd.Series) and (X is None or y is None):
+        raise ValueError("Expected a model with `X` and `y`, or `permutation_importance`'s result.")
+    rises = model if isinstance(model, pd.Series) else permutation_importance(model, X, y)
+    top = rises.nlargest(MOST_BARS)
+    title = style.among("What the model relies on", len(top), len(rises), "strongest columns")
+    measure = f"{style.text(rises.name or 'Rise in error')} when shuffled"
+    return style.bars(title, measure, list(top.index), top.to_numpy())
+
+
+def contributions(estimator: Any, row: Any) -> go.Figure:
+    """The steps from a table model's baseline to its prediction for one row."""
+    if isinstance(row, pd.Series | Mapping):
+        row = pd.DataFrame([dict(row)])
+    elif not hasattr(row, "columns"):
+        row = np.atleast_2d(np.asarray(row, object))
+    if len(row) != 1:
+        raise ValueError(f"Expected one row, but got {len(row):,}. For many, use `explain`.")
+    shares = estimator.explain(row).iloc[0]
+    baseline = shares.pop(BASELINE)
+    shares = shares[shares != 0].sort_values(key=abs, ascending=False)
+    cells = estimator._matching(row).iloc[0]
+    steps = [(_setting(name, cells.get(name)), x) for name, x in shares.iloc[:MOST_STEPS].items()]
+    if len(rest := shares.iloc[MOST_STEPS:]):
+        steps.append((f"{len(rest):,} more", rest.sum()))
+
+    measure = style.text(estimator.target_.name)
+    if (classes := getattr(estimator, "classes_", None)) is not None:
+        label = classes[1] if len(classes) == 2 else estimator.predict(row)[0]
+        measure = f"Probability of {style.text(label)}"
+    sizes = np.array([size for _, size in steps])
+    ends = baseline + sizes.cumsum()
+    drawn = style.bars(
+        f"From {baseline:.4g} for a typical row to {baseline + sizes.sum():.4g}",
+        measure,
+        [name for name, _ in steps],
+        sizes,
+        base=ends - sizes,
+        marker_color=[style.BLUE if size > 0 else style.ORANGE for size in sizes],
+        text=[f"{size:+.3g}" for size in sizes],
+        hoverinfo="y+text",
+    )
+    return drawn.add_vline(baseline, line=style.GUIDE)
+
+
+def _setting(name: Any, cell: Any) -> str:
+    return (
+        f"{name} = {'(gap)' if pd.isna(cell) else f'{cell:g}' if isinstance(cell, float) else cell}"
+    )

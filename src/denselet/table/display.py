@@ -1,0 +1,33 @@
+"""What a notebook shows for a fitted estimator."""
+
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from denselet.table.names import some
+
+_MOST_ROWS = 40
+
+
+def as_html(estimator: Any) -> str:
+    model = estimator.model_
+    labels = getattr(model.head, "labels", None)
+    weights = sum(network.count_params() for network in model.networks)
+    facts = [
+        f"Predicts {estimator.target_.name}: {some(labels) if labels else 'a number'}.",
+        f"Networks: {len(model.networks)}, with {weights:,} weights in all.",
+    ]
+    encoder, used = model.encoder, {column.name for column in estimator.used_columns_}
+    columns = pd.DataFrame(
+        {
+            "Column": column.name,
+            "Kind": column.kind,
+            "Used": "yes" if column.name in used else "left out",
+            "Categories": str(len(encoder.categories.get(column.name, ())) or ""),
+            "Had gaps": "yes" if column.name in encoder.with_gaps else "",
+        }
+        for column in estimator.columns_
+    )
+    table = columns.to_html(index=False, max_rows=_MOST_ROWS, border=0)
+    return f"<p><b>{escape(repr(estimator))}</b><br>{'<br>'.join(map(escape, facts))}</p>{table}"
