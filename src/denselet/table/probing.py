@@ -100,7 +100,7 @@ class Probe:
             return outputs.reshape(len(raw), -1).astype(float)
 
         names, raw = list(frame.columns), frame.to_numpy(float, na_value=np.nan)
-        if hasattr(model, "predict_proba"):
+        if hasattr(model, "predict_proba") and not isinstance(model, Model):
             return cls(names, raw, predict, np.asarray(model.classes_).tolist())
         units = predict(raw[:1]).shape[1]
         if link := _link(model, units):
