@@ -1,10 +1,10 @@
 """One neuron learns a line but not a parabola; a hidden layer of sigmoids learns that too."""
 
 import numpy as np
-import plotly.graph_objects as go
 from common import parse_arguments, save
 
 import denselet as keras
+from denselet import plots
 
 
 def neuron(activation):
@@ -27,12 +27,12 @@ def learn(name, model, x, y, epochs):
     model.fit(x, y, batch_size=10, epochs=epochs, verbose=0)
     _, error = model.evaluate(x, y, verbose=0)
     print(f"{name} MAE: {error:.3f}")
-    return plot(name, model, x).add_scatter(x=x, y=y, name="target", line_dash="dot")
+    return plot(name, model, x, y)
 
 
-def plot(title, model, x):
-    curve = go.Scatter(x=x, y=model.predict(x, verbose=0).ravel(), name="network")
-    return go.Figure(curve).update_layout(title=title, xaxis_title="x", yaxis_title="y")
+def plot(title, model, x, y=None):
+    curve = plots.prediction_curve(model, x, feature=0, y=y)
+    return curve.update_layout(title=title, xaxis_title="x", yaxis_title="y")
 
 
 def main():

@@ -1,11 +1,10 @@
 """Coloured points in a tangled pattern: a shallow network against a deeper one."""
 
-import numpy as np
 import pandas as pd
-import plotly.express as px
 from common import parse_arguments, save
 
 import denselet as keras
+from denselet import plots
 
 
 def shallow_network():
@@ -32,24 +31,12 @@ def deep_network():
     )
 
 
-def scatter(points, colours, title):
-    figure = px.scatter(
-        points,
-        x="x",
-        y="y",
-        color=np.asarray(colours, dtype=int).astype(str),
-        category_orders={"color": ["0", "1"]},
-        title=title,
-    )
-    return figure.update_traces(marker_size=3)
-
-
 def main():
     arguments = parse_arguments(__doc__, table="data.txt")
     keras.utils.set_random_seed(0)
     table = pd.read_csv(arguments.data)
     points, colours = table[["x", "y"]], table["color"]
-    save(scatter(points, colours, "The true colours"), arguments.output / "points.html")
+    save(plots.pair_plot(table, ["x", "y"], color="color"), arguments.output / "points.html")
 
     for model in [shallow_network(), deep_network()]:
         model.compile(
@@ -61,8 +48,7 @@ def main():
         _, accuracy = model.evaluate(points, colours)
         print(f"{model.name} training accuracy: {accuracy:.3f}")
 
-        guesses = model.predict(points).argmax(axis=1)
-        figure = scatter(points, guesses, f"As the {model.name} network sees them")
+        figure = plots.decision_regions(model, points, colours)
         save(figure, arguments.output / f"points_{model.name}.html")
 
 

@@ -1,14 +1,12 @@
 """Will it rain tomorrow in Australia? Two networks small enough to read weight by weight."""
 
-import numpy as np
 import pandas as pd
-import plotly.express as px
-import plotly.graph_objects as go
 from common import parse_arguments, save
 from sklearn.metrics import accuracy_score, classification_report, f1_score
 from sklearn.model_selection import train_test_split
 
 import denselet as keras
+from denselet import plots
 
 HUMIDITY, GUST, RAIN = "Humidity3pm", "WindGustSpeed", "RainTomorrow"
 
@@ -56,46 +54,27 @@ def print_report(title, model, days, features):
     print(f"{model.name} {title} F1: {f1_score(days[RAIN], forecast):.3f}")
 
 
-def probability_curve(model):
-    humidity = np.linspace(0, 100, 101)
-    return px.line(
-        x=humidity,
-        y=model.predict(humidity[:, None]).ravel(),
-        labels={"x": "Humidity at 3 pm (%)", "y": "Chance of rain"},
-        title="Rain tomorrow, from humidity",
-    )
-
-
-def probability_surface(model):
-    humidity, gust = np.meshgrid(np.linspace(0, 100, 51), np.linspace(0, 140, 51))
-    chance = model.predict(np.column_stack([humidity.ravel(), gust.ravel()]))
-    figure = go.Figure(go.Surface(x=humidity, y=gust, z=chance.reshape(humidity.shape)))
-    return figure.update_layout(
-        title="Rain tomorrow, from humidity and wind",
-        scene={
-            "xaxis_title": "Humidity at 3 pm (%)",
-            "yaxis_title": "Strongest gust (km/h)",
-            "zaxis_title": "Chance of rain",
-        },
-    )
-
-
 def main():
     arguments = parse_arguments(__doc__, table="weatherAUS.csv.gz")
     keras.utils.set_random_seed(0)
     train, test = load(arguments.data)
 
-    for name, features, class_weight, plot in [
-        ("humidity", [HUMIDITY], None, probability_curve),
+    for name, features, class_weight in [
+        ("humidity", [HUMIDITY], None),
         # Fewer than one day in four is wet; weighting those days trades accuracy for recall.
-        ("humidity_and_wind", [HUMIDITY, GUST], {0: 0.3, 1: 0.7}, probability_surface),
+        ("humidity_and_wind", [HUMIDITY, GUST], {0: 0.3, 1: 0.7}),
     ]:
         model = train_network(name, train, features, class_weight)
         model.summary()
         print_weights(model)
         print_report("training", model, train, features)
         print_report("test", model, test, features)
-        save(plot(model), arguments.output / f"rain_{name}.html")
+        if len(features) == 1:
+            figure = plots.prediction_curve(model, test[features], HUMIDITY, test[RAIN])
+        else:
+            figure = plots.surface(model, test[features], features, test[RAIN])
+        save(figure, arguments.output / f"rain_{name}.html")
+        save(plots.network(model), arguments.output / f"rain_{name}_weights.html")
 
 
 if __name__ == "__main__":

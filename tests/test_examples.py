@@ -31,7 +31,7 @@ def run(tmp_path):
 
 
 def test_rain(run):
-    scores = run("rain.py", "weatherAUS.csv.gz", figures=2)
+    scores = run("rain.py", "weatherAUS.csv.gz", figures=4)
     assert scores["humidity test accuracy"] == pytest.approx(0.82, abs=0.03)
     assert scores["humidity test F1"] == pytest.approx(0.49, abs=0.06)
     # Published as 0.82, but with class weights real Keras gives 0.73 to 0.77, by the seed.

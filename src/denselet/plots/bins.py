@@ -7,7 +7,7 @@ from denselet.plots.style import BLUE, Array, compact
 
 
 def edges(values: Array, most: int) -> Array:
-    """Round limits of about `most` bins, which give away neither the least nor the greatest."""
+    """Round limits of about `most` bins, or one bin for each of a few whole numbers."""
     low, high = float(values.min()), float(values.max())
     least = max((high - low) / most, 1e-12 * abs(high)) if high > low else abs(high) / most or 1
     steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])

@@ -22,10 +22,12 @@ def confusion_matrix(y_true: Any, y_pred: Any) -> go.Figure:
 
     Either may be labels, or a network's one-hot rows or probabilities.
     """
-    truth, predicted = as_labels(y_true), as_labels(y_pred)
+    truth, predicted = as_labels(y_true), np.asarray(y_pred)
     _require_same_rows(truth, predicted)
-    if predicted.dtype.kind == "f" and np.isin(truth, [0, 1]).all() and (predicted % 1).any():
-        predicted = (predicted > 0.5).astype(int)
+    if predicted.size > len(truth) or _are_chances(predicted, truth):
+        _, table, known = _aligned(y_true, y_pred, None)
+        predicted = np.array(known, object)[table.argmax(axis=1)]
+    predicted = as_labels(predicted)
     classes = _in_order([*pd.unique(truth), *pd.unique(predicted)])
     actual, chosen = places_among(classes, truth), places_among(classes, predicted)
     title = style.among("Confusion matrix", MOST_CLASSES, len(classes), "most confused classes")
@@ -148,6 +150,12 @@ def as_labels(y: Any) -> Array:
     return array.ravel()
 
 
+def _are_chances(predicted: Array, truth: Array) -> bool:
+    if predicted.dtype.kind != "f":
+        return False
+    return bool(set(predicted[(predicted > 0) & (predicted < 1)]) - set(pd.unique(truth)))
+
+
 def _in_order(labels: Any) -> list[Any]:
     return sorted(set(labels), key=lambda label: (isinstance(label, str), label))
 
@@ -170,6 +178,8 @@ def _aligned(y_true: Any, probabilities: Any, classes: Any) -> tuple[Array, Arra
     elif classes is None:
         classes = getattr(probabilities, "columns", None)
     count = table.shape[1]
+    if classes is None and np.shape(y_true)[1:] == (count,):
+        classes = getattr(y_true, "columns", range(count))
     if classes is None:
         classes = _in_order(pd.unique(truth))
         if len(classes) < count and set(classes) <= set(range(count)):

@@ -1,5 +1,6 @@
 """What a network is made of."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
@@ -73,14 +74,14 @@ def boxes(
         for node, caption in captions.items()
     ]
     xs, ys = np.array([at(node) for node in places]).T
-    row = 42 + 15 * max(caption.count("<br>") + 1 for caption in captions.values())
+    row = 24 + 15 * max(caption.count("<br>") + 1 for caption in captions.values())
     return figure(
         text(model.name),
         "",
         "",
-        [line(*path.T, "", line_color=style.GREY, hoverinfo="skip")],
+        [line(path[:, 0], path[:, 1], "", line_color=style.GREY, hoverinfo="skip")],
         annotations=notes,
-        xaxis_range=[xs.min() - 0.6, xs.max() + 0.6],
+        xaxis_range=[xs.min() - 0.5, xs.max() + 0.5],
         yaxis_range=[ys.min() - 0.5, ys.max() + 0.5],
         height=int(60 + row * (np.ptp(ys) + 1)),
         width=int(170 * (np.ptp(xs) + 1)) if sideways else None,
@@ -112,7 +113,10 @@ def _caption(layer: Any, outputs: Any, details: Collection[str]) -> str:
         "nested": "<br>".join(f"· {text(part.name)} ({type(part).__name__})" for part in inner),
     }
     lines = (fact for name, fact in facts.items() if fact and name in details)
-    return "<br>".join([f"<b>{text(kind)}</b>", *lines])
+    words = text(kind)
+    if len(words) > 12:  # So that three boxes fit across a phone.
+        words = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", "<br>", words)
+    return "<br>".join([f"<b>{words}</b>", *lines])
 
 
 def _has_weights(layer: Any) -> bool:

@@ -75,7 +75,7 @@ def surface(
     titles = ({"title": _measure(probe, [output])}, across.layout, along.layout)
     look = {"gridcolor": style.FAINT, "tickfont": {"size": 10}}
     scene = {f"{side}axis": own | look for side, own in zip("zxy", titles, strict=True)}
-    view = {"aspectmode": "cube", "camera": {"eye": {"x": -1.6, "y": -1.8, "z": 0.9}}}
+    view = {"aspectmode": "cube", "camera": {"eye": {"x": -1.9, "y": -2.0, "z": 1.0}}}
     title = "Prediction over two columns"
     return figure(title, "", "", traces, scene=scene | view, height=460, showlegend=False)
 
@@ -160,7 +160,8 @@ class _Axis:
         if self.names:
             return np.asarray(np.searchsorted(self.grid, values))
         if self.is_date:
-            return np.datetime_as_string((values.astype(float) * 1440).astype("M8[m]"))
+            minutes = (values.astype(float) * 1440).astype("M8[m]")
+            return np.asarray(np.datetime_as_string(minutes))
         return compact(values)
 
 

@@ -11,6 +11,7 @@ from denselet.table.heads import Numbers
 from denselet.table.probing import Probe, sample
 
 MOST_POINTS = 2000
+_LEAST_CELL = 3  # A cell with one row in it would show that row.
 _ERROR = "Predicted less true"
 
 
@@ -72,11 +73,13 @@ def _cloud(title: str, across: str, up: str, x: Array, y: Array, points: bool) -
         marker = {"size": 6 if len(rows) < 500 else 4, "opacity": 0.55}
         trace = line(x[rows], y[rows], "", mode="markers", marker=marker)
     else:
-        counts, xs, ys = np.histogram2d(x, y, [bins.edges(x, 30), bins.edges(y, 30)])
+        size = int(np.clip(np.sqrt(len(x)), 2, 30))
+        counts, xs, ys = np.histogram2d(x, y, [bins.edges(x, size), bins.edges(y, size)])
+        title += f"<br><sup>Cells of under {_LEAST_CELL} rows are blank</sup>"
         trace = go.Heatmap(
             x=xs,
             y=ys,
-            z=style.compact(np.where(counts, counts, np.nan).T),
+            z=style.compact(np.where(counts >= _LEAST_CELL, counts, np.nan).T),
             colorscale=[[0, "#C9E0EF"], style.SHADES[-1]],
             colorbar={"title": "Rows", "thickness": 10},
             hoverongaps=False,

@@ -21,7 +21,7 @@ def importance(model: Any, X: Any = None, y: Any = None) -> go.Figure:
     rises = model if isinstance(model, pd.Series) else permutation_importance(model, X, y)
     top = rises.nlargest(MOST_BARS)
     title = style.among("What the model relies on", len(top), len(rises), "strongest columns")
-    measure = f"{style.text(rises.name or 'Rise in error')} when shuffled"
+    measure = f"{style.text(rises.name or 'Rise in error')}<br>when shuffled"
     return style.bars(title, measure, list(top.index), top.to_numpy())
 
 
@@ -37,30 +37,40 @@ def contributions(estimator: Any, row: Any) -> go.Figure:
     baseline = shares.pop(BASELINE)
     shares = shares[shares != 0].sort_values(key=abs, ascending=False)
     cells = estimator._matching(row).iloc[0]
-    steps = [(_setting(name, cells.get(name)), x) for name, x in shares.iloc[:MOST_STEPS].items()]
-    if len(rest := shares.iloc[MOST_STEPS:]):
-        steps.append((f"{len(rest):,} more", rest.sum()))
+    top, rest = shares.iloc[:MOST_STEPS], shares.iloc[MOST_STEPS:]
+    names = zip(top.index, style.labels(top.index), strict=True)
+    steps = {f"{label}<br>= {_spelt(cells.get(name))}": top[name] for name, label in names}
+    if len(rest):
+        steps[f"{len(rest):,} more"] = rest.sum()
 
     measure = style.text(estimator.target_.name)
     if (classes := getattr(estimator, "classes_", None)) is not None:
         label = classes[1] if len(classes) == 2 else estimator.predict(row)[0]
         measure = f"Probability of {style.text(label)}"
-    sizes = np.array([size for _, size in steps])
+    sizes = np.array(list(steps.values()))
     ends = baseline + sizes.cumsum()
     drawn = style.bars(
         f"From {baseline:.4g} for a typical row to {baseline + sizes.sum():.4g}",
         measure,
-        [name for name, _ in steps],
+        list(steps),
         sizes,
         base=ends - sizes,
         marker_color=[style.BLUE if size > 0 else style.ORANGE for size in sizes],
         text=[f"{size:+.3g}" for size in sizes],
         hoverinfo="y+text",
     )
-    return drawn.add_vline(baseline, line=style.GUIDE)
+    drawn.update_traces(y=list(steps), textposition="outside", cliponaxis=False)
+    reached = np.append(ends, baseline)
+    room = np.ptp(reached) / 2 or 1  # For the numbers beside the bars.
+    drawn.update_xaxes(range=[reached.min() - room, reached.max() + room])
+    return drawn.add_vline(baseline, line=style.GUIDE).update_layout(height=130 + 36 * len(steps))
 
 
-def _setting(name: Any, cell: Any) -> str:
+def _spelt(cell: Any) -> str:
+    if pd.isna(cell):
+        return "(gap)"
     return (
-        f"{name} = {'(gap)' if pd.isna(cell) else f'{cell:g}' if isinstance(cell, float) else cell}"
+        f"{cell:g}"
+        if isinstance(cell, float)
+        else style.text(str(cell).removesuffix(" 00:00:00"), 20)
     )

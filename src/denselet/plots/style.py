@@ -16,10 +16,11 @@ PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6
 BLUE, ORANGE = PALETTE[:2]
 INK, GREY, FAINT = "#27313A", "#9AA5AE", "#E9EDF0"
 SHADES = [[0, "#F7FAFC"], [0.5, "#7DB6DB"], [1, "#005587"]]
-TWO_WAY = [[0, ORANGE], [0.5, "#FAFAFA"], [1, BLUE]]
+TWO_WAY = [[0, "#E58A45"], [0.5, "#FAFAFA"], [1, "#4FA0D0"]]
 GUIDE = {"color": GREY, "width": 1.5, "dash": "dot"}
 SHARE_AXIS = {"range": [-0.02, 1.02], "tickformat": ".0%"}
 
+_SPARE_TOOLS = "zoom pan select lasso zoomin zoomout autoscale orbitrotation resetCameraLastSave3d"
 _AXIS = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
 TEMPLATE = {
     "layout": {
@@ -28,6 +29,8 @@ TEMPLATE = {
         "title": {"x": 0, "xref": "container", "pad": {"l": 8}, "font": {"size": 15}},
         "margin": {"l": 8, "r": 16, "t": 48, "b": 8},
         "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        # A touch screen always shows the toolbar, and a full one would cover the title.
+        "modebar": {"color": GREY, "remove": _SPARE_TOOLS.split()},
         "hoverlabel": {"namelength": -1},
         "xaxis": _AXIS,
         "yaxis": _AXIS,

@@ -60,7 +60,7 @@ def history(source: Any) -> go.Figure:
     for number, name in enumerate(names):
         values = np.asarray(runs[0].values[name], float)
         if 0 < 30 * values.min() < values.max():
-            drawn.update_yaxes(type="log", dtick="D2", row=number + 1)
+            drawn.update_yaxes(type="log", dtick=1, row=number + 1)
     if len(runs[0].values[names[0]]) <= 12:
         drawn.update_xaxes(dtick=1)
     return drawn.add_traces(traces).update_xaxes(title="Epoch", row=len(names))
@@ -93,4 +93,5 @@ def _every_epoch(values: Mapping[str, Sequence[Any]]) -> _Run:
 def _best_epoch(run: _Run) -> int | None:
     if "val_loss" not in run.values:
         return None
-    return run.epochs["val_loss"][np.nan_to_num(run.values["val_loss"], nan=np.inf).argmin()]
+    losses = np.nan_to_num(run.values["val_loss"], nan=np.inf)
+    return run.epochs["val_loss"][int(losses.argmin())]

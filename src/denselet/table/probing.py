@@ -33,6 +33,7 @@ class Probe:
     threshold: float = 0.5
     categories: dict[str, list[str]] = field(default_factory=dict)  # Labels, by raw value.
     dates: list[str] = field(default_factory=list)
+    given: list[str] = field(default_factory=list)  # `names`, with any columns left out.
 
     @classmethod
     def of(cls, model: Any, X: Any, y: Any = None) -> Self:
@@ -51,11 +52,14 @@ class Probe:
         return probe
 
     def place(self, feature: str | int) -> int:
-        """Find a column by its name, or by its place among those that the model uses."""
-        if isinstance(feature, str) and feature in self.names:
-            return self.names.index(feature)
-        if not isinstance(feature, str) and 0 <= feature < len(self.names):
-            return feature
+        """Find a column by its name, or by its place in the training table."""
+        name = (
+            feature
+            if isinstance(feature, str)
+            else dict(enumerate(self.given or self.names)).get(feature)
+        )
+        if name is not None and name in self.names:
+            return self.names.index(name)
         raise ValueError(
             f"Expected a column that the model uses, such as {self.names[:30]}, or its place, "
             f"but got {feature!r}."
@@ -63,9 +67,16 @@ class Probe:
 
     def averaged(self, places: list[int], settings: Array, rows: int) -> Array:
         """For each setting of these columns, the mean prediction if `rows` rows all had it."""
-        others = self.raw[: 1 if len(places) == len(self.names) else rows]
+        others = self.raw[: 1 if len(places) == len(self.names) and not self.dates else rows]
         altered = np.tile(others, (len(settings), 1))
         altered[:, places] = np.repeat(settings, len(others), axis=0)
+        for place, tried in zip(places, settings.T, strict=True):
+            if self.names[place] in self.dates:
+                # Spread over the days of a step, or else weekdays would show up as noise.
+                days = int(np.ptp(tried) / len(np.unique(tried))) + 1
+                altered[:, place] += np.tile(
+                    np.arange(len(others)) * days // len(others) - days // 2, len(tried)
+                )
         return np.asarray(self.predict(altered).reshape(len(settings), len(others), -1).mean(1))
 
     @classmethod
@@ -85,6 +96,7 @@ class Probe:
             threshold=getattr(head, "threshold", 0.5),
             categories=labels,
             dates=[name for name in kinds if kinds[name] == "date"],
+            given=[column.name for column in estimator.columns_],
         )
 
     @classmethod
@@ -130,7 +142,7 @@ def places_among(classes: Any, labels: Any) -> Array:
 def predict_raw(model: TableModel, raw: Array) -> Array:
     """What the estimator would give: probabilities, or a column in the target's units."""
     scores = model.run(raw)
-    return model.head.decode(scores) if isinstance(model.head, Numbers) else _shares(scores)  # type: ignore[no-any-return]
+    return model.head.decode(scores) if isinstance(model.head, Numbers) else _shares(scores)
 
 
 def _link(model: Any, units: int) -> Callable[[Array], Array] | None:
