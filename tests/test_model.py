@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -173,3 +174,24 @@ def test_repeated_small_predictions_stay_right(rows):
         model.fit(X, Y, verbose=0)
     model.add(Dense(2))
     assert model.predict(X[:rows], verbose=0).shape == (rows, 2)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_mapped_file_trains_like_an_array_without_being_copied(tmp_path, dtype):
+    x = np.random.default_rng(0).normal(size=(100_000, 60)).astype(dtype)
+    np.save(tmp_path / "x.npy", x)
+
+    def train(x):
+        keras.utils.set_random_seed(0)
+        model = keras.Sequential([Dense(1)])
+        model.compile("sgd", "mse")
+        model.fit(x, x[:, 0], validation_split=0.1, verbose=0)
+        return model.get_weights()
+
+    expected = train(x)
+    tracemalloc.start()
+    actual = train(np.load(tmp_path / "x.npy", mmap_mode="r"))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    np.testing.assert_equal(actual, expected)
+    assert peak < x.size * 4 / 2

@@ -61,10 +61,11 @@ class ArrayBatches:
         work = self._runner.program.work
         self._piece = ceil_div(WORK_PER_PIECE if step.changes_nothing else WORK_PER_CALL, work)
         values = sum(array.size for array in arrays if not _is_table(array))
-        self._whole = shuffle or values <= CONVERTED_VALUES
+        # Shuffling is quickest on one converted copy, but a mapped file may not fit in memory.
+        self._whole = values <= CONVERTED_VALUES or (shuffle and not any(map(_is_mapped, arrays)))
         if self._whole:
             self.arrays = list(map(_as_table, arrays))
-            self._bind(self._runner, slice(None))
+            self._bind(self._runner, slice(None), self._order)
         else:
             width = sum(array[0].size for array in arrays)
             self._piece = min(self._piece, ceil_div(CONVERTED_VALUES, width * self.batch_size))
@@ -92,7 +93,8 @@ class ArrayBatches:
         elif self._whole:
             self._runner.run(start, stop, batch_size)
         else:
-            self._bind(self._runner, slice(start, stop))
+            rows = self._order.rows[start:stop] if self._order else slice(start, stop)
+            self._bind(self._runner, rows)
             self._runner.run(0, stop - start, batch_size)
         self.cursor = stop
         return ceil_div(stop - start, batch_size)
@@ -117,9 +119,9 @@ class ArrayBatches:
             for total, part in sums.items():
                 total.values += part.values
 
-    def _bind(self, runner: Runner, rows: slice) -> None:
+    def _bind(self, runner: Runner, rows: Any, order: Order | None = None) -> None:
         tables = (_as_table(array[rows]) for array in self.arrays)
-        runner.bind(dict(zip(self.step.ports, tables, strict=True)), self._order)
+        runner.bind(dict(zip(self.step.ports, tables, strict=True)), order)
 
 
 def run_all(step: Step, inputs: Sequence[NDArray[Any]], batch_size: int) -> list[Table]:
@@ -134,6 +136,12 @@ def run_all(step: Step, inputs: Sequence[NDArray[Any]], batch_size: int) -> list
 
 def _is_table(array: NDArray[Any]) -> bool:
     return array.dtype == np.float32 and array.flags.c_contiguous and array.flags.aligned
+
+
+def _is_mapped(array: Any) -> bool:
+    return array is not None and (
+        isinstance(array, np.memmap) or _is_mapped(getattr(array, "base", None))
+    )
 
 
 def _as_table(array: NDArray[Any]) -> Table:
