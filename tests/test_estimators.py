@@ -170,3 +170,14 @@ def test_a_time_limit_gives_up_networks_before_epochs():
 def test_a_blow_up_is_an_error_and_not_a_model():
     with pytest.raises(ValueError, match="lower learning rate"):
         TableRegressor(optimizer="sgd", learning_rate=1e9).fit(X, Y)
+
+
+def test_a_crowded_day_is_learned_and_a_later_one_still_works():
+    random = np.random.default_rng(0)
+    days, mood = random.integers(300, size=6000), random.normal(size=300)
+    frame = pd.DataFrame({"day": pd.to_datetime(days, unit="D"), "x": random.normal(size=6000)})
+    y = mood[days] + frame["x"]
+    model = TableRegressor(preset="fast").fit(frame[:5000], y[:5000])
+    assert np.std(model.predict(frame[5000:]) - y[5000:]) < 0.4
+    later = frame.assign(day=frame["day"] + pd.Timedelta(days=400))
+    assert np.corrcoef(model.predict(later), frame["x"])[0, 1] > 0.7

@@ -4,6 +4,7 @@
 formula `Encoder.features`, compiled for training and prediction, and exported with a model.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from math import nan
@@ -26,6 +27,7 @@ Raw = NDArray[np.float32]
 USED_KINDS = ("number", "boolean", "date", "category")
 MAX_CATEGORIES = 10_000  # In one column. Rarer ones than these count as unknown.
 SAMPLED_ROWS = 100_000  # Enough for any quantile.
+ROWS_A_CROWDED_DAY = 10
 UNKNOWN = 0
 _LARGEST = 1e30
 _FEW_ROWS = 32
@@ -38,6 +40,7 @@ class Features(NamedTuple):
     numbers: Any  # Scaled, with gaps filled, then a 1 for each gap in a column that had gaps.
     ranks: Any  # Each number's place among the training values, from 0 to 1.
     codes: Any
+    days: Any  # A code for each day, of dates that many rows share.
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Encoder:
     with_gaps: list[str]
     with_time_of_day: list[str]
     scaler: Scaler | None = None
+    day_spans: dict[str, list[int]] = field(default_factory=dict)  # The first day, and how many.
     _codes: dict[str, dict[str, int]] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -72,6 +76,9 @@ class Encoder:
             rows = np.random.default_rng(0).integers(len(raw), size=SAMPLED_ROWS)
             sample = raw[np.sort(rows)] if len(raw) > SAMPLED_ROWS else raw
             encoder.scaler = Scaler.fit(*run_formula(encoder._measures, sample))
+        for column, days in zip(columns, raw.T, strict=True):
+            if column.kind == "date" and (span := _crowded_span(days)):
+                encoder.day_spans[column.name] = span
         return encoder, raw
 
     def raw(self, frame: pd.DataFrame) -> Raw:
@@ -87,7 +94,7 @@ class Encoder:
         return self._stack(numbers, len(frame))
 
     def features(self, raw: Tensor) -> Features:
-        numbers = ranks = codes = None
+        numbers = ranks = codes = days = None
         if self.scaler:
             numbers, ranks = self.scaler(self._measures(raw))
             if gappy := [
@@ -96,7 +103,10 @@ class Encoder:
                 numbers = ops.concatenate([numbers, ops.isnan(raw[:, gappy])], axis=1)
         if self.categories:
             codes = raw[:, self.places(numeric=False)]
-        return Features(numbers, ranks, codes)
+        if self.day_spans:
+            places = [i for i, column in enumerate(self.columns) if column.name in self.day_spans]
+            days = ops.floor(raw[:, places]) - [first - 1 for first, _ in self.day_spans.values()]
+        return Features(numbers, ranks, codes, days)
 
     def places(self, numeric: bool) -> list[int]:
         return [i for i, c in enumerate(self.columns) if (c.kind != "category") == numeric]
@@ -105,6 +115,10 @@ class Encoder:
     def sizes(self) -> list[int]:
         """How many codes each category column has, the unknown one included."""
         return [len(self.categories[self.columns[i].name]) + 1 for i in self.places(numeric=False)]
+
+    @property
+    def day_sizes(self) -> list[int]:
+        return [count + 1 for _, count in self.day_spans.values()]
 
     def code_of_gap(self, name: str) -> int:
         """A gap is a category of its own, the empty text, if training saw enough of them."""
@@ -131,13 +145,14 @@ class Encoder:
             "with_gaps": self.with_gaps,
             "with_time_of_day": self.with_time_of_day,
             "scaler": self.scaler and self.scaler.to_json(),
+            "day_spans": self.day_spans,
         }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         columns = [Column(**column) for column in data["columns"]]
         scaler = data["scaler"] and Scaler.from_json(data["scaler"])
-        return cls(columns, data["categories"], data["with_gaps"], data["with_time_of_day"], scaler)
+        return cls(**{**data, "columns": columns, "scaler": scaler})
 
     def _require_columns(self, frame: pd.DataFrame) -> dict[str, int]:
         """Where each of the frame's columns stands, once it is sure that none is lacking."""
@@ -223,6 +238,16 @@ def frequent_categories(values: "pd.Series[Any]") -> list[str]:
     counts = {**values.value_counts().to_dict(), "": int(values.isna().sum())}
     ranked = sorted(counts, key=lambda category: (-counts[category], category))
     return [str(category) for category in ranked[:MAX_CATEGORIES] if counts[category] > 1]
+
+
+def _crowded_span(days: Raw) -> list[int] | None:
+    """With many rows a day, the day itself can be learned, like its weather or its news."""
+    known = days[~np.isnan(days)]
+    if not len(known):
+        return None
+    first, last = math.floor(known.min()), math.floor(known.max())
+    count = last - first + 1
+    return [first, count] if count <= min(len(known) / ROWS_A_CROWDED_DAY, MAX_CATEGORIES) else None
 
 
 def _has_times(dates: "pd.Series[Any]") -> bool:

@@ -35,7 +35,7 @@ class Examples:
     features: dict[str, Array]
     targets: Array
     weights: Array | None
-    sizes: list[int]
+    sizes: dict[str, list[int]]
 
     def part(self, rows: Array, names: Sequence[str]) -> tuple[Any, Array, Array | None]:
         weights = None if self.weights is None else self.weights[rows]

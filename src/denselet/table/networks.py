@@ -14,20 +14,17 @@ MAX_ONE_HOT = 100  # A plain network sees only this many of a column's commonest
 
 
 def build(
-    recipe: Recipe, head: Head, shapes: dict[str, Dims], sizes: list[int], rows: int
+    recipe: Recipe, head: Head, shapes: dict[str, Dims], sizes: dict[str, list[int]], rows: int
 ) -> Model:
     """`shapes` names the features on offer, and `sizes` counts each column's categories."""
     inputs = {name: layers.Input(batch_shape=shape, name=name) for name, shape in shapes.items()}
     if recipe.optimizer is None:
         return _default(recipe, head, inputs, sizes, rows)
-    inputs.pop("ranks", None)
+    inputs = {name: inputs[name] for name in ("numbers", "codes") if name in inputs}
     parts = [inputs["numbers"]] if "numbers" in inputs else []
-    if sizes:
-        parts.append(
-            layers.OneHot([min(size, MAX_ONE_HOT) for size in sizes], name="one_hot")(
-                inputs["codes"]
-            )
-        )
+    if "codes" in inputs:
+        widths = [min(size, MAX_ONE_HOT) for size in sizes["codes"]]
+        parts.append(layers.OneHot(widths, name="one_hot")(inputs["codes"]))
     features = _joined(parts)
     loss = None
     if recipe.network is None:
@@ -42,7 +39,7 @@ def build(
 
 
 def _default(
-    recipe: Recipe, head: Head, inputs: dict[str, Any], sizes: list[int], rows: int
+    recipe: Recipe, head: Head, inputs: dict[str, Any], sizes: dict[str, list[int]], rows: int
 ) -> Model:
     parts = []
 
@@ -55,14 +52,13 @@ def _default(
     if "numbers" in inputs:
         curves = layers.PiecewiseLinearEmbedding(recipe.bins, recipe.number_width, name="curves")
         parts += [inputs["numbers"], hurried(curves, inputs["ranks"], recipe.number_rate)]
-    if sizes:
-        table = layers.CategoryEmbedding(
-            sizes, recipe.category_width, recipe.unknown_rate, name="categories"
-        )
-        parts.append(hurried(table, inputs["codes"], recipe.category_rate))
+    for name, hidden in (("codes", recipe.unknown_rate), ("days", recipe.unknown_day_rate)):
+        if name in inputs:
+            width = recipe.category_width
+            table = layers.CategoryEmbedding(sizes[name], width, hidden, name=f"embed_{name}")
+            parts.append(hurried(table, inputs[name], recipe.category_rate))
     features = _joined(parts)
-    if recipe.scale_rate:
-        features = hurried(layers.Scale(name="scale"), features, recipe.scale_rate)
+    features = hurried(layers.Scale(name="scale"), features, recipe.scale_rate)
     model = Model(
         inputs, _stack(recipe, head, features, "lecun_normal", last="zeros"), name="member"
     )

@@ -24,6 +24,7 @@ class Recipe:
     number_width: int = 4
     category_width: int = 8
     unknown_rate: float = 0.01
+    unknown_day_rate: float = 0.3  # High, as every day to come will be unknown.
     # Factors on the learning rate.
     number_rate: float = 1.5
     category_rate: float = 10
@@ -71,7 +72,9 @@ def choose(preset: str, rows: int, columns: int) -> Plan:
         kinds = [base, sharp]
     else:
         kinds = [cautious] * 3 + [base] if rows < 20 * columns else [base] * 3 + [cautious]
-    count = 2 * round(_along(rows, {2000: 6, 4000: 4, 15_000: 3, 30_000: 2, 500_000: 1}))
+    count = 2 * round(
+        _along(rows, {2000: 6, 4000: 4, 15_000: 3, 30_000: 2, 150_000: 2, 500_000: 1})
+    )
     if preset == "best":
         kinds += [replace(kind, widths=(256,) * 3, epochs=kind.epochs * 3 // 2) for kind in kinds]
         count *= 2

@@ -69,7 +69,8 @@ def train(
     order = np.argsort(_hashes(raw, rows.y))
     raw, rows = raw[order], rows[order]
     weights = None if rows.weights is None else (rows.weights / rows.weights.mean()).astype("f4")
-    examples = Examples(_features(encoder, raw), head.encode(rows.y), weights, encoder.sizes)
+    sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
+    examples = Examples(_features(encoder, raw), head.encode(rows.y), weights, sizes)
 
     parts = _folds(rows, plan, isinstance(head, Classes), seed)
     seeds = np.random.default_rng(seed).integers(2**62, size=len(plan.recipes)).tolist()
