@@ -20,7 +20,7 @@ TWO_WAY = [[0, "#E58A45"], [0.5, "#FAFAFA"], [1, "#4FA0D0"]]
 GUIDE = {"color": GREY, "width": 1.5, "dash": "dot"}
 SHARE_AXIS = {"range": [-0.02, 1.02], "tickformat": ".0%"}
 
-_SPARE_TOOLS = "zoom pan select lasso zoomin zoomout autoscale orbitrotation resetCameraLastSave3d"
+_SPARE_TOOLS = "zoom pan select lasso zoomin zoomout autoscale orbitrotation sendChartToCloud"
 _AXIS = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
 TEMPLATE = {
     "layout": {
