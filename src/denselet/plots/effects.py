@@ -73,7 +73,7 @@ def surface(
         zs = compact(_observed(probe, output)[rows])
         traces.append(go.Scatter3d(x=xs, y=ys, z=zs, mode="markers", marker=marker, name="True"))
     titles = ({"title": _measure(probe, [output])}, across.layout, along.layout)
-    look = {"gridcolor": style.FAINT, "tickfont": {"size": 10}}
+    look = {"gridcolor": style.FAINT, "tickfont": {"size": 10}, "title_font_size": 11}
     scene = {f"{side}axis": own | look for side, own in zip("zxy", titles, strict=True)}
     view = {"aspectmode": "cube", "camera": {"eye": {"x": -1.9, "y": -2.0, "z": 1.0}}}
     title = "Prediction over two columns"

@@ -50,7 +50,7 @@ def contributions(estimator: Any, row: Any) -> go.Figure:
     sizes = np.array(list(steps.values()))
     ends = baseline + sizes.cumsum()
     drawn = style.bars(
-        f"From {baseline:.4g} for a typical row to {baseline + sizes.sum():.4g}",
+        f"From a typical {baseline:.4g} to {baseline + sizes.sum():.4g}",
         measure,
         list(steps),
         sizes,

@@ -40,7 +40,7 @@ def plot_model(
     if to_file is not None:
         page = Path(to_file) if Path(to_file).suffix == ".html" else Path(f"{to_file}.html")
         with replacing(page) as draft:
-            figure.write_html(draft, config={"showSendToCloud": False})
+            figure.write_html(draft)
         if page != Path(to_file):
             print(f"Denselet draws pages, not images: wrote {page}.", file=sys.stderr)
     return figure
