@@ -10,6 +10,7 @@ demo: $(VENV)/.has-demo
 	$(BIN)/denselet train "$$($(BIN)/python -c '$(FIND_PENGUINS)')" \
 		--target species --out output/penguins --overwrite
 
+# The report is also opened in Chromium, if that is on the PATH or named by DENSELET_BROWSER.
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest
 

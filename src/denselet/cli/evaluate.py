@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from denselet.cli import options
+from denselet.cli import options, reports
 from denselet.cli.tables import table_command
 
 if TYPE_CHECKING:
@@ -19,17 +19,29 @@ def evaluate(
         str | None,
         typer.Option(metavar="COLUMN", help="The true values, if not named as in training."),
     ] = None,
+    report: reports.Report = None,
+    no_rows: reports.NoRows = False,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Score a model on a table that holds the true values."""
+    reports.check_report(report, inputs=[file, options.model_path(model)])
+
     from denselet.cli import output
     from denselet.table import evaluation
 
-    summary = evaluation.evaluate(options.load_model(model), file, reading, target).summary()
+    estimator = options.load_model(model)
+    test = evaluation.evaluate(estimator, file, reading, target)
+    summary = test.summary()
+    if report:
+        from denselet.report import write_evaluation
+
+        write_evaluation(report, estimator, test, file.name, with_rows=not no_rows)
     if as_json:
         print(output.to_json(summary))
         return
     output.say(f"{summary['target']}: {summary['task']}, {summary['rows']['test']:,} rows", "bold")
     output.scores(summary)
+    if report:
+        output.say(f"Wrote {report}")

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from denselet.cli import options
+from denselet.cli import options, reports
 from denselet.cli.tables import table_command
 
 if TYPE_CHECKING:
@@ -17,17 +17,25 @@ _WIDEST_VALUE = 24
 def inspect(
     file: options.File,
     types: options.Types = None,
+    report: reports.Report = None,
+    no_rows: reports.NoRows = False,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Show a table's columns: their types, gaps and values."""
+    reports.check_report(report, inputs=[file])
+
     from denselet.cli import output
     from denselet.table.profile import profile
     from denselet.table.reading import read
 
     table = read(file, reading, types=options.pairs(types, "--type"))
     rows, columns = len(table.frame), profile(table)
+    if report:
+        from denselet.report import write_inspection
+
+        write_inspection(report, table, file.name, with_rows=not no_rows)
     if as_json:
         described = [asdict(column) for column in columns]
         print(output.to_json({"rows": rows, "columns": described, "notes": table.notes}))
@@ -36,6 +44,8 @@ def inspect(
     lines = [(c.name, c.type, f"{c.missing:,}", f"{c.distinct:,}", _values(c)) for c in columns]
     output.grid(("column", "type", "gaps", "distinct", "values"), lines, right=(2, 3))
     output.remarks(table.notes)
+    if report:
+        output.say(f"Wrote {report}")
 
 
 def _values(column: "ColumnProfile") -> str:

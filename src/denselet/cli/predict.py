@@ -26,6 +26,9 @@ def predict(
         float | None,
         typer.Option(metavar="SHARE", help="Add bounds that hold this share of true values."),
     ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add each column's contribution to each prediction.")
+    ] = False,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
@@ -38,7 +41,8 @@ def predict(
     from denselet.table.writing import write_table
 
     estimator = options.load_model(model)
-    results, notes = evaluation.predict(estimator, file, reading, options.items(keep), interval)
+    kept = options.items(keep)
+    results, notes = evaluation.predict(estimator, file, reading, kept, interval, explain)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_table([results], out)
     if as_json:

@@ -3,15 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from denselet._files import replacing
-from denselet.cli import options
+from denselet.cli import options, reports
 from denselet.cli.destinations import check_destination
 from denselet.cli.tables import table_command
 
 if TYPE_CHECKING:
     from denselet.table.reading import ReadOptions
+    from denselet.table.workflow import Training
 
 
 def _column(help: str) -> Any:
@@ -24,6 +25,7 @@ def _columns(help: str) -> Any:
 
 @table_command
 def train(
+    context: Context,
     file: options.File,
     target: Annotated[str, _column("The column to predict.")],
     out: Annotated[
@@ -65,6 +67,11 @@ def train(
     dropout: Annotated[float | None, Option(help="The share of units to drop.")] = None,
     epochs: Annotated[int | None, Option(help="Passes over the training rows.")] = None,
     batch_size: Annotated[int | None, Option(help="Rows in each step.")] = None,
+    compare: Annotated[
+        bool, Option("--compare", help="Also fit trees, boosting, naive Bayes and an SVM.")
+    ] = False,
+    no_report: Annotated[bool, Option("--no-report", help="Write no report.html.")] = False,
+    no_rows: reports.NoRows = False,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
@@ -72,9 +79,11 @@ def train(
     """Train a model to predict one column, and test it on unseen rows."""
     out = out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-model")
     model_file, metrics_file = out / options.MODEL_FILE, out / "metrics.json"
+    report_file = out / "report.html"
+    files = [model_file, metrics_file] if no_report else [model_file, metrics_file, report_file]
 
     def check_destinations() -> None:
-        for path in (model_file, metrics_file):
+        for path in files:
             check_destination(path, inputs=[file, test])
             if path.exists() and not overwrite:
                 raise ValueError(f"{path} exists. Choose another --out, or pass --overwrite.")
@@ -117,23 +126,76 @@ def train(
         training = workflow.train(settings, progress)
 
     summary = training.summary()
-    metrics = output.to_json(summary)
     check_destinations()  # Another run may have finished in the meantime.
     out.mkdir(parents=True, exist_ok=True)
+    replaces_a_model = model_file.exists()
     with replacing(metrics_file) as draft:  # If either write fails, the old pair still matches.
-        draft.write_text(metrics + "\n", encoding="utf-8")
+        draft.write_text(output.to_json(summary) + "\n", encoding="utf-8")
         training.estimator.save(model_file)
+    if not as_json:
+        _show(training, summary)
+
+    try:
+        if replaces_a_model:
+            report_file.unlink(missing_ok=True)  # It describes the model that is gone.
+        if compare or not no_report:
+            from denselet.table.baselines import fit_baselines
+
+            with output.progress("Fitting baselines", shown=not as_json):
+                baselines = fit_baselines(training, compare)
+        if compare:
+            summary["compared"] = {each.name: each.summary() for each in baselines}
+            with replacing(metrics_file) as draft:
+                draft.write_text(output.to_json(summary) + "\n", encoding="utf-8")
+        if not no_report:
+            from denselet.report import write_training
+
+            with output.progress("Writing the report", shown=not as_json):
+                command = reports.command_line(context)
+                write_training(report_file, training, baselines, command, with_rows=not no_rows)
+    except Exception as error:  # Whatever it is, the user must hear that the model is safe.
+        files = [model_file, metrics_file]
+        output.say(f"Warning: The model is saved, but its report failed: {error!r}", "yellow", True)
+
     if as_json:
-        print(metrics)
+        print(output.to_json(summary))
         return
-    rows = summary["rows"]
+    if "compared" in summary:
+        _show_comparison(summary)
+    output.say(f"Wrote {', '.join(map(str, files[:-1]))} and {files[-1]}")
+
+
+def _show(training: "Training", summary: dict[str, Any]) -> None:
+    from denselet.cli import output
+
+    rows, target = summary["rows"], summary["target"]
     output.say(f"{target}: {summary['task']}, from {len(summary['features'])} columns", "bold")
     output.say(
         f"Trained on {rows['train']:,} rows in {training.seconds:.1f} s, "
         f"and tested on {rows['test']:,} others ({training.split})."
     )
     output.scores(summary)
-    output.say(f"Wrote {model_file} and {metrics_file}")
+
+
+def _show_comparison(summary: dict[str, Any]) -> None:
+    from denselet.cli import output
+
+    ours = {
+        "test": summary["test"],
+        "rows": summary["rows"]["train"],
+        "seconds": summary["seconds"],
+    }
+    lines = [
+        (
+            name,
+            *map(output.number, each["test"].values()),
+            f"{each['rows']:,}",
+            f"{each['seconds']:.2f}",
+        )
+        for name, each in {"Denselet": ours, **summary["compared"]}.items()
+    ]
+    header = ("", *summary["test"], "rows", "seconds")
+    output.grid(header, lines, right=range(1, len(header)))
 
 
 def _widths(text: str | None) -> tuple[int, ...] | None:

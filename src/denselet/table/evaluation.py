@@ -9,6 +9,7 @@ import pandas as pd
 
 from denselet.table.columns import Column
 from denselet.table.estimators import TableClassifier, TableEstimator, TableRegressor
+from denselet.table.explanation import BASELINE
 from denselet.table.names import require_columns, some
 from denselet.table.reading import ReadOptions, Table, read
 from denselet.table.scores import Predictions, Scores, score
@@ -113,6 +114,7 @@ def predict(
     options: ReadOptions,
     keep: Sequence[str] = (),
     interval: float | None = None,
+    explain: bool = False,
 ) -> tuple[pd.DataFrame, list[str]]:
     """A row of predictions for each row of `file`, and notes on the input."""
     if interval is not None and not isinstance(estimator, TableRegressor):
@@ -126,10 +128,25 @@ def predict(
         results = results.join(predictions.probabilities.add_prefix("probability_"))
     if interval is not None:
         results[["low", "high"]] = estimator.predict_interval(table.frame, interval)
+    if explain:
+        results = results.join(_explanations(estimator, table.frame, predictions))
     if clashes := [name for name in keep if name in results]:
         raise ValueError(f"Cannot keep {some(clashes)}, as the predictions use that name.")
     kept = pd.DataFrame({name: table.written[name] for name in keep}, results.index)
     return kept.join(results), [*table.notes, *_novelties(estimator, table.frame)]
+
+
+def _explanations(
+    estimator: TableEstimator, features: pd.DataFrame, predictions: Predictions
+) -> pd.DataFrame:
+    shares = estimator.explain(features).reset_index(drop=True)
+    found = shares.pop(BASELINE).to_frame()
+    if (chances := predictions.probabilities) is not None:
+        label: Any = chances.columns[1] if chances.shape[1] == 2 else predictions.values
+        found.insert(0, "explained", label)
+    shares.columns = pd.Index([column.name for column in estimator.columns_])
+    used = [column.name for column in estimator.used_columns_]
+    return found.join(shares[used].add_prefix("contribution_"))
 
 
 def _novelties(estimator: TableEstimator, features: pd.DataFrame) -> list[str]:

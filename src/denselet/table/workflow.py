@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from denselet._version import __version__
 from denselet.table import splitting
@@ -59,6 +60,7 @@ class Training:
     notes: list[str]
     warnings: list[str]
     seconds: float
+    test_groups: NDArray[Any] | None = None  # With `--group`, each held-out row's, from 0.
 
     def summary(self) -> dict[str, Any]:
         """The contents of `metrics.json`."""
@@ -108,16 +110,30 @@ def train(settings: Settings, progress: Callable[[float], None] | None = None) -
     )
     estimator.target_ = replace(described, labels=())  # The model has its own classes.
 
+    groups = None
     if settings.test:
         test = Evaluation.of_table(estimator, other, known)
     else:
+        if settings.group:
+            groups = pd.factorize(rows.loc[held, settings.group], use_na_sentinel=False)[0]
         test = Evaluation.of(estimator, rows.loc[held, names], target[held], known)
     leaks = find_leaks(features[[column.name for column in used]], known, classify)
     notes += [*estimator.notes_, *test.notes]
     warnings = [*map(_leak_warning, leaks), *(_rare(known) if classify else []), *test.warnings]
     seconds = time.perf_counter() - started
     return Training(
-        settings, estimator, features, known, test, split, dropped, leaks, notes, warnings, seconds
+        settings,
+        estimator,
+        features,
+        known,
+        test,
+        split,
+        dropped,
+        leaks,
+        notes,
+        warnings,
+        seconds,
+        groups,
     )
 
 
