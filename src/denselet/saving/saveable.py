@@ -31,6 +31,16 @@ class Saveable(Layer):
         """Write the layers, weights and training state to a `.keras` or `.h5` file."""
         saving.save_model(self._as_model(), filepath, overwrite, **kwargs)
 
+    def export(
+        self, filepath: str | PathLike[str], format: str | None = None, verbose: bool | None = None
+    ) -> None:
+        """Write the model's prediction as "onnx" or "c": by default, as the path's ending says."""
+        from denselet.export import sources, write
+
+        files = write(sources.of_network(self._as_model()), filepath, format)
+        if verbose:
+            print(f"Wrote {' and '.join(map(str, files))}")
+
     def save_weights(self, filepath: str | PathLike[str], overwrite: bool = True) -> None:
         """Write the weights to a `.weights.h5` file."""
         saving.save_weights(self._as_model(), filepath, overwrite)
@@ -73,7 +83,7 @@ class Saveable(Layer):
     def build_from_config(self, config: Mapping[str, Any]) -> None:
         if not self.built and config.get("input_shape"):
             with trace.recording():
-                self(_stand_ins(config["input_shape"]))
+                self(stand_ins(config["input_shape"]))
 
     def get_compile_config(self) -> dict[str, Any] | None:
         model = self._as_model()
@@ -128,13 +138,13 @@ def _unprefix(metrics: Any, outputs: list[str]) -> None:
             _unprefix(item, outputs)
 
 
-def _stand_ins(shapes: Any) -> Any:
+def stand_ins(shapes: Any) -> Any:
     from denselet.saving.limits import require_modest
 
     if isinstance(shapes, dict):
-        return {key: _stand_ins(shape) for key, shape in shapes.items()}
+        return {key: stand_ins(shape) for key, shape in shapes.items()}
     if isinstance(shapes[0], list | tuple | dict):
-        return [_stand_ins(shape) for shape in shapes]
+        return [stand_ins(shape) for shape in shapes]
     require_modest("input_shape", shapes[1:])
     return fed((None, *shapes[1:]))[1]
 

@@ -29,7 +29,7 @@ MAX_CATEGORIES = 10_000  # In one column. Rarer ones than these count as unknown
 SAMPLED_ROWS = 100_000  # Enough for any quantile.
 ROWS_A_CROWDED_DAY = 10
 UNKNOWN = 0
-_LARGEST = 1e30
+LARGEST = 1e30
 _FEW_ROWS = 32
 _ROWS_IN_CACHE = 4096
 
@@ -171,7 +171,7 @@ class Encoder:
             for start in range(0, rows, _ROWS_IN_CACHE):
                 part = slice(start, start + _ROWS_IN_CACHE)
                 block = np.array([values[part] for values in columns], np.float32)
-                raw[part] = block.clip(-_LARGEST, _LARGEST, out=block).T
+                raw[part] = block.clip(-LARGEST, LARGEST, out=block).T
         return raw
 
     def _of_values(self, values: "pd.Series[Any]", column: Column) -> NDArray[Any]:

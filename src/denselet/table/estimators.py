@@ -132,6 +132,13 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         }
         self.model_.save(path)
 
+    def export(self, path: FilePath, format: str | None = None) -> None:
+        """Write the model and its preprocessing as "onnx" or "c", or as the path's ending says."""
+        from denselet.export import sources, write
+
+        check_is_fitted(self)
+        write(sources.of_table(self.model_), path, format)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True

@@ -1,0 +1,40 @@
+"""`denselet export`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from denselet.cli import options
+from denselet.cli.destinations import check_destination
+
+
+class Format(StrEnum):
+    ONNX = "onnx"
+    C = "c"
+
+
+def export(
+    model: Annotated[
+        Path, typer.Argument(help="A .denselet, .keras or .h5 file, or the folder `train` wrote.")
+    ],
+    out: Annotated[Path, typer.Option(help="The file to write. C's header goes beside it.")],
+    to: Annotated[Format | None, typer.Option(help="By default, the ending of --out.")] = None,
+) -> None:
+    """Write a model, with its preprocessing, as ONNX or as C."""
+    from denselet import saving
+    from denselet.cli.output import say
+    from denselet.export import sources, write
+
+    try:
+        check_destination(out, inputs=[options.model_path(model)])
+        if model.suffix in (".keras", ".h5", ".hdf5"):
+            formula = sources.of_network(saving.load_model(model, compile=False))
+        else:
+            formula = sources.of_table(options.load_model(model).model_)
+        files = write(formula, out, to and to.value)
+    except (ValueError, OSError, ImportError) as error:
+        say(f"Error: {' '.join(str(error).splitlines())}", "red", stderr=True)
+        raise typer.Exit(1) from error
+    say(f"Wrote {' and '.join(map(str, files))}")

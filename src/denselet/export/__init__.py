@@ -1,0 +1,37 @@
+"""Write a model in a form that runs without Python or Denselet.
+
+`sources` traces a model into a `Formula` of the engine's primitives, and each format renders that.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+
+from denselet._files import replacing
+from denselet.export.formula import Formula
+
+FORMATS = {".onnx": "onnx", ".c": "c", ".h": "c"}
+
+Renderer = Callable[[Formula, Path], dict[Path, bytes]]
+
+
+def write(formula: Formula, path: str | PathLike[str], format: str | None = None) -> list[Path]:
+    """Write all of a format's files or, on an error, none, and return their paths."""
+    path = Path(path)
+    chosen = format or FORMATS.get(path.suffix)
+    if chosen not in FORMATS.values():
+        raise ValueError(
+            "Expected the format 'onnx' or 'c', or a path that ends in .onnx or .c, but got "
+            f"{format=} and {str(path)!r}."
+        )
+    render: Renderer = import_module(f"{__name__}.{chosen}").render
+    files = render(formula, path)
+    if folders := [str(file) for file in files if file.is_dir()]:
+        raise ValueError(f"Cannot write the file {folders[0]}, as a folder has that name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as drafts:
+        for file, content in files.items():
+            drafts.enter_context(replacing(file)).write_bytes(content)
+    return list(files)

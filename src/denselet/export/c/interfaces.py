@@ -1,0 +1,127 @@
+"""What the caller of an exported model sees: arrays for a network, and a struct for a table."""
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from denselet.export.c import text
+from denselet.export.c.body import Body
+from denselet.export.categories import vocabulary
+from denselet.export.formula import End, Formula
+from denselet.export.names import Names
+
+if TYPE_CHECKING:
+    from denselet.table.columns import Column
+    from denselet.table.encoding import Encoder
+
+SPARE_TEXT = 16  # Room for the zeros of "3.000", which is the category "3".
+
+MEANINGS = {
+    "number": "a number, or NAN",
+    "boolean": "1, 0 or NAN",
+    "date": "days since 1970-01-01, or NAN",
+    "category": "UTF-8 text, or NULL",
+}
+
+
+class Interface(NamedTuple):
+    declarations: list[str]  # For the header, above the function.
+    signature: str
+    tables: list[str]
+    lines: list[str]
+    stack: int  # In bytes.
+    settings: list[str]  # Macros that the library needs.
+
+
+def of_network(formula: Formula, prefix: str, names: Names) -> Interface:
+    def named(ends: list[End], fallback: str) -> dict[str, End]:
+        return {names.claim(text.identifier(end.name, fallback)): end for end in ends}
+
+    inputs, outputs = named(formula.inputs, "input"), named(formula.outputs, "output")
+    nodes = ({name: end.node for name, end in ends.items()} for ends in (inputs, outputs))
+    body = Body(next(nodes), next(nodes), formula.weight_names, names)
+    parameters = [
+        f"\n    /* {text.quoted(end.name)}, of shape {list(end.dims[1:])} */"
+        f"\n    {'const ' * (name in inputs)}float {name}[{end.node.shape.columns}]"
+        for name, end in (inputs | outputs).items()
+    ]
+    signature = f"void {prefix}_predict({','.join(parameters)})"
+    note = "/* Predict for one example. The arrays are in row-major order, and may not overlap. */"
+    return Interface([note], signature, body.tables, body.lines, _bytes(body), [])
+
+
+def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) -> Interface:
+    fields, members = Names(text.RESERVED), []
+    tables, lines, longest = [], [f"float raw[{len(encoder.columns)}];"], 0
+    for i, column in enumerate(encoder.columns):
+        field = fields.claim(text.identifier(column.name, "column"))
+        kind, value = "float ", f"row->{field}"
+        if column.kind == "category":
+            name = names.claim(f"k_{field}")
+            definitions, length = _vocabulary(encoder, column, name, names)
+            tables += definitions
+            kind, value, longest = (
+                "const char *",
+                f"code_of({value}, &{name})",
+                max(longest, length),
+            )
+        members.append(f"{kind}{field}; /* {text.quoted(column.name)}: {MEANINGS[column.kind]} */")
+        lines.append(f"raw[{i}] = {value};")
+
+    outputs = {end.name: end.node for end in formula.outputs}
+    body = Body({"raw": formula.inputs[0].node}, outputs, formula.weight_names, names)
+    answer = formula.outputs[-1].name
+    lines += ["", f"float {answer}[1];", *body.lines]
+    declarations = [text.block("typedef struct", members) + f" {prefix}_row;\n"]
+    if count := len(formula.labels):
+        labels = f"const char *const {prefix}_labels[{count}]"
+        tables.append(text.array(labels, (text.quoted(str(label)) for label in formula.labels)))
+        declarations += [
+            f"#define {prefix.upper()}_CLASSES {count}\nextern {labels};\n",
+            "/* Write each class's probability, and return the chosen label's place. */",
+        ]
+        signature = f"int {prefix}_predict(const {prefix}_row *row, float probabilities[{count}])"
+        lines.append(f"return place({answer}[0], {count});")
+    else:
+        declarations.append("/* Predict the target, in its own units. */")
+        signature = f"float {prefix}_predict(const {prefix}_row *row)"
+        lines.append(f"return {answer}[0];")
+    settings = [f"#define LONGEST_TEXT {longest + SPARE_TEXT}"] if longest else []
+    stack = _bytes(body) + 4 * len(encoder.columns) + longest
+    return Interface(declarations, signature, tables + body.tables, lines, stack, settings)
+
+
+def _bytes(body: Body) -> int:
+    return 4 * sum(body.buffers.values())
+
+
+def _vocabulary(
+    encoder: "Encoder", column: "Column", name: str, names: Names
+) -> tuple[list[str], int]:
+    """Define what `code_of` searches, in the form it gives a text. Also measure the longest."""
+    known = vocabulary(encoder, column)
+    gaps = {_spaced(gap): known.code_of_gap for gap in known.gaps}
+    keys = {_key(_spaced(spelling), column.cased): code for spelling, code in known.codes.items()}
+    definitions, parts = [], []
+    for role, codes in {"gaps": gaps, "known": keys}.items():
+        if entries := _entries(codes):
+            table = names.claim(f"{name}_{role}")
+            definitions.append(text.array(f"static const entry {table}[]", entries))
+        parts += [table if entries else "NULL", len(entries)]
+    parts += [known.unknown, int(column.cased)]
+    definitions.append(text.array(f"static const vocabulary {name}", map(str, parts)))
+    return definitions, max(map(len, gaps | keys))
+
+
+def _entries(codes: Mapping[bytes, int]) -> list[str]:
+    """In `strcmp`'s order. A C string cannot hold a NUL, so no caller can ask for one that does."""
+    return [f"{{{text.quoted(key)}, {codes[key]}}}" for key in sorted(codes) if b"\0" not in key]
+
+
+def _spaced(spelling: str) -> bytes:
+    return b" ".join(spelling.encode().split())
+
+
+def _key(spelling: bytes, cased: bool) -> bytes:
+    whole = re.sub(rb"\A(-?\d+)\.0+\Z", rb"\1", spelling)
+    return whole if cased else whole.lower()

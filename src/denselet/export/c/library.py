@@ -1,0 +1,97 @@
+"""The C functions that generated code may call. A source file holds only those that it does."""
+
+import re
+
+PROLOGUE = """\
+/* NaN marks a gap, so the compiler must not assume that there is none. */
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-fast-math")
+#else
+#error "Compile this file without -ffast-math."
+#endif
+#endif
+
+#include <math.h>
+#include <string.h>"""
+
+FUNCTIONS = {
+    "larger": """\
+/* Unlike fmaxf, this passes NaN on. */
+static inline float larger(float a, float b) { return a < b || isnan(b) ? b : a; }""",
+    "smaller": """\
+/* Unlike fminf, this passes NaN on. */
+static inline float smaller(float a, float b) { return a > b || isnan(b) ? b : a; }""",
+    "place": """\
+/* The nearest of `count` places. No value, not even NaN, leads outside them. */
+static inline int place(float x, int count) {
+    return x > 0 ? (x < (float)count ? (int)x : count - 1) : 0;
+}""",
+    "multiply": """\
+/* y = x w, where w has n rows of m. Vectors run along the rows, so no sum needs reordering. */
+static void multiply(float *restrict y, const float *restrict x, const float *restrict w,
+                     int n, int m) {
+    const int wide = m & ~7, deep = n & ~3;
+    for (int j = 0; j < wide; j++) y[j] = 0;
+    for (int k = 0; k < deep; k += 4) {
+        const float *a = w + k * m, *b = a + m, *c = b + m, *d = c + m;
+        for (int j = 0; j < wide; j++)
+            y[j] += (x[k] * a[j] + x[k + 1] * b[j]) + (x[k + 2] * c[j] + x[k + 3] * d[j]);
+    }
+    for (int k = deep; k < n; k++)
+        for (int j = 0; j < wide; j++) y[j] += x[k] * w[k * m + j];
+    for (int j = wide; j < m; j++) {
+        float sum = 0;
+        for (int k = 0; k < n; k++) sum += x[k] * w[k * m + j];
+        y[j] = sum;
+    }
+}""",
+    "code_of": """\
+typedef struct { const char *text; int code; } entry;
+
+typedef struct {
+    const entry *gaps; int gap_count;
+    const entry *known; int known_count;
+    int unknown, cased;
+} vocabulary;
+
+/* Search sorted entries. */
+static int find(const char *text, const entry *entries, int count, int otherwise) {
+    for (int low = 0, high = count; low < high;) {
+        const int middle = (low + high) / 2, order = strcmp(text, entries[middle].text);
+        if (order == 0) return entries[middle].code;
+        if (order < 0) high = middle; else low = middle + 1;
+    }
+    return otherwise;
+}
+
+/* A category's code, whatever its spacing and, unless the column is `cased`, its case. */
+static float code_of(const char *text, const vocabulary *column) {
+    char key[LONGEST_TEXT + 1];
+    size_t length = 0;
+    for (int apart = 0; text && *text; text++) {
+        if (strchr(" \\t\\n\\v\\f\\r", *text)) { apart = length > 0; continue; }
+        if (length + (size_t)apart >= LONGEST_TEXT) return (float)column->unknown;
+        if (apart) key[length++] = ' ';
+        key[length++] = *text;
+        apart = 0;
+    }
+    key[length] = 0;
+    const int gap = find(key, column->gaps, column->gap_count, -1);
+    if (gap >= 0) return (float)gap;
+
+    char *digits = key + (key[0] == '-'), *point = digits + strspn(digits, "0123456789");
+    if (point > digits && point[0] == '.' && point[1] && !point[1 + strspn(point + 1, "0")])
+        *point = 0; /* "3.0" is "3". */
+    for (char *c = key; *c && !column->cased; c++)
+        if (*c >= 'A' && *c <= 'Z') *c = (char)(*c - 'A' + 'a');
+    return (float)find(key, column->known, column->known_count, column->unknown);
+}""",
+}
+
+# What the bodies of generated functions refer to, and so no parameter may hide.
+NAMES = frozenset(FUNCTIONS) | {"i", "r", "isnan", "memcpy", "memset", "entry", "vocabulary"}
+
+
+def called_by(code: str) -> list[str]:
+    return [text for name, text in FUNCTIONS.items() if re.search(rf"\b{name}\(", code)]

@@ -1,0 +1,38 @@
+"""The texts that an export must know, as it cannot run `parse` on a category."""
+
+import unicodedata
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from denselet.table.columns import Column
+    from denselet.table.encoding import Encoder
+
+
+class Vocabulary(NamedTuple):
+    codes: dict[str, int]  # By each likely spelling of a category.
+    gaps: list[str]  # These come first: "NA" is a gap even where "Na" is a category.
+    code_of_gap: int
+    unknown: int
+
+
+def vocabulary(encoder: "Encoder", column: "Column") -> Vocabulary:
+    from denselet.table.columns.cells import GAPS
+    from denselet.table.encoding import UNKNOWN
+
+    by_label = {label: code for code, label in enumerate(encoder.categories[column.name], 1)}
+    spellings = sorted({text for label in by_label if label for text in _spellings(label, column)})
+    # The column has the last word on what each spelling means.
+    codes = {
+        text: by_label[label] for text in spellings if (label := column.label(text)) in by_label
+    }
+    gaps = sorted(GAPS.union(column.missing))
+    return Vocabulary(codes, gaps, encoder.code_of_gap(column.name), UNKNOWN)
+
+
+def _spellings(label: str, column: "Column") -> set[str]:
+    key = column.key(label)
+    texts = {label, key, key.upper(), key.title(), key.capitalize()}
+    with suppress(ValueError):
+        texts |= {number := str(float(label)), column.key(number)}
+    return texts | {unicodedata.normalize("NFD", text) for text in texts}

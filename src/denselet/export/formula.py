@@ -1,0 +1,93 @@
+"""A traced prediction, cut down to what must be worked out afresh for each row."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from denselet.core import trace
+from denselet.core.tensor import Dims
+from denselet.engine import graph
+from denselet.engine.graph import SCALAR, Node, Op
+from denselet.engine.memory import Matrix
+
+if TYPE_CHECKING:
+    from denselet.table.encoding import Encoder
+
+
+class End(NamedTuple):
+    """An input or an output. Its node holds each example's values in one row."""
+
+    name: str
+    dims: Dims
+    node: Node
+    dtype: str = "float32"
+
+
+@dataclass
+class Formula:
+    """Each node is batched or else, as a CONSTANT or a READ, simply has its numbers."""
+
+    inputs: list[End]
+    outputs: list[End]
+    weight_names: Mapping[Matrix, str]
+    encoder: "Encoder | None" = None  # If set, the one input holds its raw numbers.
+    labels: list[Any] = field(default_factory=list)  # If set, the last output is a place here.
+
+    @property
+    def nodes(self) -> list[Node]:
+        return graph.ancestry(end.node for end in self.outputs)
+
+
+def obstacle(roots: Iterable[Node]) -> str | None:
+    """What stops these nodes from being a fixed function of one example, if anything does."""
+    for node in graph.ancestry(roots):
+        if node.op is Op.ASSIGN:
+            return "changes its own state"
+        if node.op in (Op.RANDOM, Op.COUNTER):
+            return "draws random numbers"
+        mixes_rows = not node.shape.batched and any(arg.shape.batched for arg in node.args)
+        if mixes_rows or node.op is Op.BATCH_SIZE:
+            return "depends on the whole batch"
+    return None
+
+
+def distil(roots: Sequence[Node]) -> list[Node]:
+    """Fold all that does not depend on the input, drop derivatives, and merge equal nodes."""
+    varying = graph.ancestry(roots, lambda arg: arg.shape.batched)
+    done = _folded(arg for node in varying for arg in node.args if not arg.shape.batched)
+    merged: dict[Hashable, Node] = {}
+    for node in varying:
+        args = tuple(done[arg] for arg in node.args)
+        if node.op in (Op.SLOPE, Op.COPY):
+            done[node] = args[0]
+        else:
+            identity = node.op, args, node.shape, node.detail
+            done[node] = merged.setdefault(identity, Node(*identity) if args else node)
+    return [done[root] for root in roots]
+
+
+def _folded(nodes: Iterable[Node]) -> dict[Node, Node]:
+    """Have the engine evaluate `nodes`, in one program. Equal values become one node."""
+    matrices: dict[Node, Matrix] = {}
+    effects = []
+    for node in dict.fromkeys(nodes):
+        if node.op is Op.READ:
+            matrices[node] = node.detail
+        elif node.op is Op.CONSTANT:
+            with np.errstate(over="ignore"):
+                matrices[node] = Matrix(node.detail)
+        else:
+            matrices[node] = Matrix(np.zeros(node.shape[:2]))
+            effects.append(matrices[node].assign(node))
+    if effects:
+        trace.run_once(effects)
+
+    known: dict[Hashable, Node] = {}
+
+    def source(matrix: Matrix) -> Node:
+        node = graph.constant(matrix.values.item()) if matrix.shape == SCALAR else matrix.read()
+        return known.setdefault((matrix.shape, matrix.values.tobytes()), node)
+
+    return {node: source(matrix) for node, matrix in matrices.items()}

@@ -1,0 +1,110 @@
+"""Trace each kind of model into a `Formula`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from denselet import ops
+from denselet.core import nest, trace
+from denselet.core.tensor import Dims, Tensor
+from denselet.engine.graph import Node, Op
+from denselet.export.formula import End, Formula, distil, obstacle
+from denselet.layers.input import InputLayer
+from denselet.models import Model
+from denselet.models.wiring import names_of
+from denselet.saving.saveable import stand_ins
+from denselet.training.step import Step
+
+if TYPE_CHECKING:
+    from denselet.table.model import TableModel
+
+
+def of_network(model: Model) -> Formula:
+    if model._wiring:
+        given, names = model.input, model.input_names
+        sources = (tensor.call.operation for tensor in model.inputs)
+        dtypes = [s.dtype if isinstance(s, InputLayer) else "float32" for s in sources]
+    elif model._first_input_shape:
+        given = stand_ins(model._first_input_shape)
+        names = [name.replace("output", "input") for name in names_of(nest.flatten(given))]
+        names = sorted(given) if isinstance(given, dict) else names
+        dtypes = ["float32"] * len(names)
+    else:
+        raise ValueError(
+            f"Cannot export {model.name!r} before the shape of its input is known. Give it an "
+            "`Input`, or call it on some data first."
+        )
+    shapes = [tensor.shape for tensor in nest.flatten(given)]
+    formula = _traced(
+        lambda *inputs: model(nest.pack_like(given, inputs)),
+        dict(zip(names, shapes, strict=True)),
+        model._name_outputs,
+        [model],
+    )
+    typed = zip(formula.inputs, dtypes, strict=True)
+    return replace(formula, inputs=[end._replace(dtype=dtype) for end, dtype in typed])
+
+
+def of_table(model: "TableModel") -> Formula:
+    from denselet.table.encoding import LARGEST
+    from denselet.table.heads import Numbers
+
+    head = model.head
+
+    def predict(raw: Tensor) -> list[Tensor]:
+        # Not `clip`: a gap must stay NaN, and runtimes differ on the larger of NaN and a number.
+        raw = ops.where(raw > LARGEST, LARGEST, ops.where(raw < -LARGEST, -LARGEST, raw))
+        scores = model.formula(raw)
+        if isinstance(head, Numbers):
+            return [head.decode(scores, ops.maximum)[:, 0]]
+        if len(head.labels) == 2:
+            return [scores, scores[:, 1] > head.threshold]
+        return [scores, ops.argmax(scores, axis=1)]
+
+    labels = [] if isinstance(head, Numbers) else head.labels
+    names = ["probabilities", "label"] if labels else ["prediction"]
+    shape = None, len(model.encoder.columns)
+    formula = _traced(predict, {"raw": shape}, lambda _: names, model.networks)
+    return replace(formula, encoder=model.encoder, labels=labels)
+
+
+def _traced(
+    predict: Callable[..., Any],
+    shapes: dict[str, Dims],
+    name_outputs: Callable[[Any], list[str]],
+    networks: Sequence[Model],
+) -> Formula:
+    step = Step(predict, list(shapes.values()))
+    if reason := obstacle(_lasting(step.effects)):
+        culprit = next(filter(None, map(_culprit, networks)), f"the model {networks[0].name!r}")
+        raise ValueError(
+            f"Cannot export {culprit}, as it {reason} when predicting. An export is a fixed "
+            "function of one row: do that only while `training`, or leave it out."
+        )
+    feeds = {port: port.feed() for port in step.ports[: len(shapes)]}
+    rows = distil([effect.args[0] for effect in step.effects if effect.op is Op.OUTPUT])
+    named = zip(name_outputs(step.outputs), nest.flatten(step.outputs), strict=True)
+    results = [(name, result.shape) for name, result in named if result is not None]
+    outputs = [End(*result, node) for result, node in zip(results, rows, strict=True)]
+    weight_names = {w.matrix: w.path for network in networks for w in network.weights}
+    formula = Formula([], outputs, weight_names)
+    feeds |= {node.detail: node for node in formula.nodes if node.op is Op.FEED}
+    inputs = zip(shapes.items(), feeds.values(), strict=True)
+    return replace(formula, inputs=[End(*given, node) for given, node in inputs])
+
+
+def _lasting(effects: Iterable[Node]) -> list[Node]:
+    """The effects that predictions depend on, unlike a metric's running total."""
+    return [effect for effect in effects if effect.op in (Op.OUTPUT, Op.ASSIGN)]
+
+
+def _culprit(model: Model) -> str | None:
+    """Play the calls one at a time, to name the first that cannot be exported."""
+    for call in model._wiring.calls if model._wiring else ():
+        with trace.recording() as recording:
+            outputs = nest.flatten(call.play(lambda x: Tensor(x.node, x.shape)))
+        nodes = [x.node for x in outputs if isinstance(x, Tensor)]
+        if obstacle([*nodes, *_lasting(recording.effects)]):
+            inner = _culprit(call.operation) if isinstance(call.operation, Model) else None
+            return inner or f"the layer {nest.flatten(call.outputs)[0].name!r}"
+    return None
