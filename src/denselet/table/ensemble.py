@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from denselet.core.tensor import Dims, Tensor
 from denselet.engine.threads import get_num_threads, map_in_threads
 from denselet.models import Model
 from denselet.table import networks
+from denselet.table.examples import Examples
 from denselet.table.folds import Fold
 from denselet.table.heads import Head
 from denselet.table.recipe import Recipe
@@ -26,20 +27,6 @@ from denselet.training.step import ROWS_PER_PREDICTION, Step
 Array = NDArray[Any]
 
 TRIAL_ROWS = 8192
-
-
-@dataclass
-class Examples:
-    """The training rows, encoded."""
-
-    features: dict[str, Array]
-    targets: Array
-    weights: Array | None
-    sizes: dict[str, list[int]]
-
-    def part(self, rows: Array, names: Sequence[str]) -> tuple[Any, Array, Array | None]:
-        weights = None if self.weights is None else self.weights[rows]
-        return {name: self.features[name][rows] for name in names}, self.targets[rows], weights
 
 
 class Task(NamedTuple):

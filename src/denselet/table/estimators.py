@@ -1,7 +1,7 @@
 """scikit-learn estimators that take a table as it is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -46,6 +46,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             builds one.
         optimizer: A name or an object. It too asks for one plain network.
         activation, learning_rate, dropout, epochs, batch_size: None leaves the choice to Denselet.
+        recipe: Other fields of `table.recipe.Recipe` to override, as `denselet tune` finds them.
         column_types: "number", "category", "boolean", "date", "id" or "text", by column name.
         random_state: One seed gives one model, at any number of threads.
     """
@@ -63,13 +64,14 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         dropout: float | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
+        recipe: Mapping[str, Any] | None = None,
         column_types: Mapping[str, str | Column] | None = None,
         random_state: Any = 0,
     ) -> None:
         self.preset, self.time_limit = preset, time_limit
         self.layers, self.network, self.optimizer = layers, network, optimizer
         self.activation, self.learning_rate, self.dropout = activation, learning_rate, dropout
-        self.epochs, self.batch_size = epochs, batch_size
+        self.epochs, self.batch_size, self.recipe = epochs, batch_size, recipe
         self.column_types, self.random_state = column_types, random_state
 
     def fit(
@@ -159,7 +161,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _plan(self, rows: int, columns: int) -> recipe.Plan:
         names = ("activation", "learning_rate", "dropout", "epochs", "batch_size")
-        asked = {name: value for name in names if (value := getattr(self, name)) is not None}
+        asked = dict(self.recipe or {})
+        asked |= {name: value for name in names if (value := getattr(self, name)) is not None}
+        if unknown := asked.keys() - {field.name for field in fields(recipe.Recipe)}:
+            raise ValueError(f"Expected fields of `Recipe` in `recipe`, but got {sorted(unknown)}.")
         for name in asked.keys() & {"epochs", "batch_size"}:
             positive_integer(name, asked[name])
         if not self._is_plain:
@@ -241,6 +246,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         dropout: float | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
+        recipe: Mapping[str, Any] | None = None,
         column_types: Mapping[str, str | Column] | None = None,
         random_state: Any = 0,
         class_weight: Mapping[Any, float] | str | None = None,

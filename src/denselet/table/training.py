@@ -13,7 +13,8 @@ from denselet.core.tensor import Tensor
 from denselet.table import folds
 from denselet.table.columns import Column
 from denselet.table.encoding import Encoder, Raw, run_formula
-from denselet.table.ensemble import Examples, Task, train_members
+from denselet.table.ensemble import Task, train_members
+from denselet.table.examples import Examples
 from denselet.table.heads import Classes, Head
 from denselet.table.model import TableModel
 from denselet.table.recipe import Plan
