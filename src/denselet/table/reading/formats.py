@@ -61,7 +61,7 @@ def open_source(
 def _parquet(file: IO[bytes]) -> Source:
     import pyarrow.parquet
 
-    parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
+    parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=1 << 16)
     names = parquet.schema_arrow.names
     kept = [place for place, name in enumerate(names) if not name.startswith("__index_level_")]
     blocks = (pa.table(batch).select(kept) for batch in parquet.iter_batches())

@@ -1,13 +1,15 @@
 """From a file's blocks of cells to typed frames."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -17,21 +19,27 @@ from denselet.table.columns.frames import unique_names
 from denselet.table.columns.inference import check_types, first_rows, infer
 from denselet.table.columns.parsing import parse
 from denselet.table.columns.schema import Column
+from denselet.table.names import some
+from denselet.table.reading.files import find_files, naming
 from denselet.table.reading.formats import open_source
 from denselet.table.reading.options import ReadOptions
+from denselet.table.reading.sampling import Reservoir, rows_in_memory
 
 _DEFAULTS = ReadOptions()
 _ROWS_PER_THREAD = 50_000
+_ROWS_PER_CHUNK = 100_000
+_CELLS_PER_CHUNK = 4_000_000
 
 
 @dataclass(frozen=True)
 class Table:
-    """A file, or one chunk of it. The frame's index counts the file's data rows from 0."""
+    """A file, or a chunk or sample of it. The frame's index counts the file's data rows from 0."""
 
     frame: pd.DataFrame
     columns: list[Column]
     notes: list[str]  # What was skipped or assumed, for the user.
     written: dict[str, pd.Series]  # Untouched cells of the columns asked for; a blank is NaN.
+    unseen_rows: int = 0  # How many more there are, if these are a sample.
 
 
 def read_table(
@@ -60,83 +68,152 @@ def read(
     columns: Sequence[Column] | None = None,
     as_written: Collection[str] = (),
 ) -> Table:
-    """Read a whole file. See `read_chunks`."""
-    [table] = read_chunks(path, options, columns, None, types=types, as_written=as_written)
-    return table
+    """Read all of a file, a folder or a pattern. See `read_chunks`."""
+    typist = _Typist(options, columns, types, as_written)
+    return _draw(path, typist, lambda width: Reservoir(sys.maxsize, 0))
+
+
+def read_sample(
+    path: str | os.PathLike[str],
+    options: ReadOptions = _DEFAULTS,
+    *,
+    types: Mapping[str, str] | None = None,
+    target: str | None = None,
+    seed: int = 0,
+) -> Table:
+    """All of a small table, or a uniform sample of a large one with every class of `target`.
+
+    Cells are drawn before they are typed, so the order of the rows has no say in a column's kind.
+    """
+    typist = _Typist(options, None, types, [target] if target else [])
+    return _draw(path, typist, lambda width: Reservoir(rows_in_memory(width), seed, target))
 
 
 def read_chunks(
     path: str | os.PathLike[str],
     options: ReadOptions = _DEFAULTS,
     columns: Sequence[Column] | None = None,
-    rows_per_chunk: int | None = 100_000,
+    rows_per_chunk: int = _ROWS_PER_CHUNK,
     *,
     types: Mapping[str, str] | None = None,
     as_written: Collection[str] = (),
 ) -> Iterator[Table]:
-    """Read a file a chunk at a time. Each note comes once, with the chunk that raised it.
+    """Read one file a chunk at a time. Each note comes once, with the chunk that raised it.
 
     Without `columns`, the first chunk decides each column's kind. With them, the file's other
     columns are text, unless `types` names them. Names that the file lacks are left to the caller.
     """
-    if rows_per_chunk is not None and rows_per_chunk < 1:
+    if rows_per_chunk < 1:
         raise ValueError(f"Expected at least 1 row a chunk, got {rows_per_chunk}.")
-    notes: list[str] = []
-    types, start = types or {}, 0
-    known = {
-        column.name: replace(column, missing=(*column.missing, *options.missing))
-        for column in columns or ()
-    }
-    with open_source(Path(path).expanduser(), options, list(known), notes) as source:
-        given = [name.strip() for name in source.names]
-        names = unique_names(given)
-        check_types(types, names, Path(path).name)
-        notes.extend(
-            f"Renamed a repeated column {old!r} to {new!r}."
-            for old, new in zip(given, names, strict=True)
-            if old and old != new
-        )
-        unnamed = {new for old, new in zip(given, names, strict=True) if not old}
-        padding: set[str] = set()
-        clues = Clues(options.decimal, options.day_first, options.missing, source.separator)
+    typist = _Typist(options, columns, types, as_written)
+    return map(typist.table, typist.cells(Path(path).expanduser(), rows_per_chunk))
 
-        def type_column(cells: dict[str, pd.Series], name: str) -> tuple[pd.Series, list[str]]:
-            values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
-            if name in known:
-                return _follow(values, known[name], clues)
-            stated = types.get(name, None if columns is None else "text")
-            known[name], parsed = infer(values, stated, clues, name == names[0] and len(names) > 2)
-            return parsed, []
 
-        for cells in _chunks(source.blocks, names, rows_per_chunk):
-            if not start:
-                padding = {n for n in unnamed - {*known} if any(given) and cells[n].isna().all()}
-                # A copy, as a slice would keep all of the text alive.
-                sample = {name: values.iloc[:1000] for name, values in cells.items()}
-                clues.neighbours = [
-                    pa.concat_arrays(pa.chunked_array(text).chunks)
-                    for text in first_rows(pd.DataFrame(sample))
-                ]
-            rows = len(cells[names[0]])
-            for name in padding:
-                if cells.pop(name).notna().any():
+def _draw(
+    path: str | os.PathLike[str], typist: "_Typist", reservoir_for: Callable[[int], Reservoir]
+) -> Table:
+    files, reservoir, names = find_files(path), None, set[str]()
+    for file in files:
+        with naming(file, files):
+            for cells in typist.cells(file, _ROWS_PER_CHUNK):
+                reservoir, names = reservoir or reservoir_for(len(cells)), names or set(cells)
+                if odd := sorted(names.symmetric_difference(cells)):
                     raise ValueError(
-                        f"Column {name} has no name, but has values after row {start}."
+                        f"Expected the same columns as in {files[0].name}, "
+                        f"but only one of the two has {some(odd)}."
                     )
-            written = {name: cells[name] for name in as_written if name in cells}
-            typed = dict.fromkeys(cells)
-            with ThreadPoolExecutor(min(pa.cpu_count(), 1 + rows // _ROWS_PER_THREAD)) as threads:
-                results = threads.map(partial(type_column, cells), list(typed))
-                for name, (parsed, remarks) in zip(typed, results, strict=True):
-                    typed[name] = parsed
-                    notes.extend(remarks)
-            start += rows
-            pa.default_memory_pool().release_unused()
-            frame = pd.DataFrame(typed, copy=False)
-            yield Table(frame, [known[name] for name in typed], notes.copy(), written)
-            notes.clear()
-    if not start:
-        raise ValueError(f"{Path(path).name} has no rows of data.")
+                chunk = pd.DataFrame(cells, copy=False)
+                start = reservoir.offered
+                reservoir.offer(chunk.set_axis(pd.RangeIndex(start, start + len(chunk))))
+    assert reservoir
+    table = typist.table(reservoir.take())
+    return replace(table, unseen_rows=reservoir.offered - len(table.frame))
+
+
+class _Typist:
+    """Reads cells and types them, keeping to what earlier chunks have settled."""
+
+    def __init__(
+        self,
+        options: ReadOptions,
+        columns: Sequence[Column] | None,
+        types: Mapping[str, str] | None,
+        as_written: Collection[str],
+    ) -> None:
+        self.options, self.types, self.as_written = options, types or {}, as_written
+        self.unstated = None if columns is None else "text"
+        self.known = {
+            column.name: replace(column, missing=(*column.missing, *options.missing))
+            for column in columns or ()
+        }
+        self.clues = Clues(options.decimal, options.day_first, options.missing)
+        self.notes: list[str] = []
+        self.leading: str | None = None  # The column that stands where row numbers usually do.
+        self.padding: set[str] = set()  # Columns with no name, in a file that names others.
+        self.started = False
+
+    def cells(self, path: Path, rows: int) -> Iterator[dict[str, pd.Series]]:
+        with open_source(path, self.options, list(self.known), self.notes) as source:
+            given = [name.strip() for name in source.names]
+            names = unique_names(given)
+            check_types(self.types, names, path.name)
+            renamed = [(old, new) for old, new in zip(given, names, strict=True) if old != new]
+            self.notes += [f"Renamed a repeated column {a!r} to {b!r}." for a, b in renamed if a]
+            self.padding = {new for old, new in renamed if any(given) and not old} - {*self.known}
+            self.leading = names[0] if len(names) > 2 else None
+            self.clues.separator = self.clues.separator or source.separator
+            rows = min(rows, _CELLS_PER_CHUNK // max(len(names), 1))
+            empty = True
+            for cells in _chunks(source.blocks, names, rows):
+                empty = False
+                yield cells
+        if empty:
+            raise ValueError(f"{path.name} has no rows of data.")
+
+    def table(self, cells: dict[str, pd.Series]) -> Table:
+        index = next(iter(cells.values())).index
+        if not self.started:
+            self.started = True
+            self.padding = {name for name in self.padding if cells[name].isna().all()}
+            # A copy, as a slice would keep all of the text alive.
+            self.clues.neighbours = [
+                pa.concat_arrays(pa.chunked_array(text).chunks)
+                for text in first_rows(pd.DataFrame({n: v.iloc[:1000] for n, v in cells.items()}))
+            ]
+        for name in self.padding:
+            if cells.pop(name).notna().any():
+                raise ValueError(f"Column {name} has no name, but has values after row {index[0]}.")
+        written = {name: cells[name] for name in self.as_written if name in cells}
+        typed = dict.fromkeys(cells)
+        with ThreadPoolExecutor(min(pa.cpu_count(), 1 + len(index) // _ROWS_PER_THREAD)) as threads:
+            results = threads.map(partial(self._column, cells), list(typed))
+            for name, (parsed, remarks) in zip(typed, results, strict=True):
+                typed[name] = parsed
+                self.notes += remarks
+        pa.default_memory_pool().release_unused()
+        notes = list(dict.fromkeys(self.notes))
+        self.notes.clear()
+        return Table(pd.DataFrame(typed, copy=False), [self.known[n] for n in typed], notes, written)
+
+    def _column(self, cells: dict[str, pd.Series], name: str) -> tuple[pd.Series, list[str]]:
+        values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
+        if name in self.known:
+            return _follow(values, self.known[name], self.clues)
+        stated, leads = self.types.get(name, self.unstated), name == self.leading
+        column, parsed = infer(values, stated, self.clues, leads)
+        if not stated and column.kind == "number" and (run := _unbroken_count(parsed)) is not None:
+            kind = infer(run, None, self.clues, leads)[0].kind
+            column = replace(column, kind="id", holds="number") if kind == "id" else column
+        self.known[name] = column
+        return parsed, []
+
+
+def _unbroken_count(numbers: pd.Series) -> pd.Series | None:
+    """If a sample's numbers count the table's rows, the same with none skipped."""
+    offsets = numbers.to_numpy() - numbers.index.to_numpy()
+    if not (offsets == offsets[0]).all():
+        return None
+    return pd.Series(offsets[0] + np.arange(len(numbers)), name=numbers.name)
 
 
 def _follow(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series, list[str]]:
@@ -152,7 +229,7 @@ def _follow(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series,
 
 
 def _chunks(
-    blocks: Iterable[pa.Table], names: list[str], rows: int | None
+    blocks: Iterable[pa.Table], names: list[str], rows: int
 ) -> Iterator[dict[str, pd.Series]]:
     """Regroup blocks into chunks of `rows`. The last comes only once the file has ended."""
     held: list[pa.Table] = []
@@ -167,7 +244,7 @@ def _chunks(
 
     for block in blocks:
         held.append(block)
-        while rows and sum(map(len, held)) > rows:
+        while sum(map(len, held)) > rows:
             yield take(rows)
             start += rows
     if names and (rest := sum(map(len, held))):

@@ -1,0 +1,74 @@
+"""A uniform sample, of bounded size, of rows that come a chunk at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from denselet.table.columns.cells import as_series, as_text
+
+MOST_ROWS = 500_000
+_MOST_CELLS = 10_000_000
+_FEWEST_ROWS = 10_000
+_ROWS_OF_A_CLASS = 20
+_MOST_SPELLINGS = 3000  # A column with more different cells than this holds no classes.
+
+
+def rows_in_memory(width: int) -> int:
+    """The most rows that are held at once. A table with more is large."""
+    return min(max(_MOST_CELLS // width, _FEWEST_ROWS), MOST_ROWS)
+
+
+class Reservoir:
+    """Keeps the rows that draw the lowest lots, and a few of each value of the column `classes`."""
+
+    def __init__(self, size: int, seed: int | Sequence[int], classes: str | None = None) -> None:
+        self.size, self.offered = size, 0
+        self._classes, self._random = classes, np.random.default_rng(seed)
+        self._parts: dict[str, list[pd.Series]] = {}
+        self._lots: NDArray[Any] = np.empty(0)
+        self._bar = 1.0
+
+    def offer(self, chunk: pd.DataFrame) -> None:
+        self.offered += len(chunk)
+        lots = self._random.random(len(chunk))
+        kept = (lots < self._bar) | self._stand_for_classes(chunk.get(self._classes), lots)
+        for name, values in (chunk if kept.all() else chunk[kept]).items():
+            self._parts.setdefault(str(name), []).append(values)
+        self._lots = np.append(self._lots, lots[kept])
+        if len(self._lots) > 1.3 * self.size:
+            self._thin()
+
+    def take(self) -> dict[str, pd.Series]:
+        """Hand over the columns, with their rows in the order they came."""
+        if len(self._lots) > self.size:
+            self._thin()
+        return {name: joined(self._parts.pop(name)) for name in list(self._parts)}
+
+    def _thin(self) -> None:
+        self._bar = np.partition(self._lots, self.size)[self.size]
+        labels = joined(self._parts[self._classes]) if self._classes in self._parts else None
+        kept = (self._lots < self._bar) | self._stand_for_classes(labels, self._lots)
+        self._lots, index = self._lots[kept], None
+        for name, parts in self._parts.items():
+            values = joined(parts)[kept]
+            index = values.index if index is None else index
+            self._parts[name] = [values.set_axis(index)]  # One index serves every column.
+
+    def _stand_for_classes(self, labels: pd.Series | None, lots: NDArray[Any]) -> NDArray[Any]:
+        if labels is not None:
+            codes, spellings = pd.factorize(labels)
+            if len(spellings) <= _MOST_SPELLINGS:
+                return np.asarray(pd.Series(lots).groupby(codes).rank() <= _ROWS_OF_A_CLASS)
+            self._classes = None
+        return np.zeros(len(lots), bool)
+
+
+def joined(parts: Sequence[pd.Series]) -> pd.Series:
+    """One column from its pieces, as text if their files disagree on its type."""
+    types = {part.dtype for part in parts}
+    if len(types) > 1 and not all(dtype.kind in "iuf" for dtype in types):
+        parts = [as_series(as_text(part), part.index, part.name) for part in parts]
+    return pd.concat(parts) if len(parts) > 1 else parts[0]
