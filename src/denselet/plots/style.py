@@ -32,7 +32,7 @@ TEMPLATE = {
         # A touch screen always shows the toolbar, and a full one would cover the title.
         "modebar": {"color": GREY, "remove": _SPARE_TOOLS.split()},
         "hoverlabel": {"namelength": -1},
-        "xaxis": _AXIS,
+        "xaxis": _AXIS | {"ticklabeloverflow": "allow"},  # With all hidden, its title has no place.
         "yaxis": _AXIS,
     }
 }

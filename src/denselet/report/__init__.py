@@ -77,6 +77,9 @@ def write_inspection(path: Path, table: Table, source: str, with_rows: bool = Tr
 
 
 def _importance(estimator: TableEstimator, test: Evaluation) -> pd.Series:
+    chances = test.predictions.probabilities
+    if chances is not None and not test.target.isin(chances.columns).any():
+        return pd.Series(0.0, [column.name for column in estimator.used_columns_])  # All wrong.
     return permutation_importance(estimator, test.features, test.target)
 
 

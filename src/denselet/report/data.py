@@ -57,12 +57,12 @@ def data(
         )
     if shown:
         values = frame if with_rows else without_rare_values(frame[shown])
-        caption = f"The values of {len(shown)} of the {len(profiles):,} columns."
+        caption = f"How values spread. Columns shown: {len(shown)} of {len(profiles):,}."
         parts.append(Chart("Distributions", caption, plots.distributions(values, shown), "full"))
     if len(numbers) > 1 and with_rows:
         few = classes and profiles[classes].distinct <= _COLOURS
         pairs = plots.pair_plot(frame, numbers[:_PAIRED], color=classes if few else None)
-        parts.append(Chart("Pairs of columns", "Each dot is a row.", pairs, "full"))
+        parts.append(Chart("Pairs of columns", "Each dot is a row.", pairs, "broad"))
     return Section(title, parts)
 
 

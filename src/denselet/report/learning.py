@@ -79,7 +79,7 @@ def trained(training: Training, command: str) -> Section:
             "The network",
             "From inputs to prediction." + " The first network is shown." * (len(networks) > 1),
             plots.network(estimator),
-            "full",
+            "broad",
         ),
         Prose(
             f"To reproduce it, run this with Denselet {__version__}. The seed is {settings.seed}."

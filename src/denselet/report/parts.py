@@ -83,7 +83,7 @@ def score_text(name: str, value: float | None) -> str:
         return number(value)
     if name == "accuracy":
         return share(value)
-    return f"{value:.4f}" if 0.9995 <= value < 1 else f"{value:.3f}"
+    return f"{value:.4f}" if 0.9995 <= value < 1 else f"{value:z.3f}"
 
 
 def share(value: float) -> str:
