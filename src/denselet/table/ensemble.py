@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,9 @@ from denselet._random import seeded
 from denselet.callbacks import Callback, EarlyStopping
 from denselet.callbacks.callback import Logs
 from denselet.core.tensor import Dims, Tensor
-from denselet.engine.threads import get_num_threads, map_in_threads
 from denselet.models import Model
 from denselet.table import networks
+from denselet.table.cluster import capacity, is_local, spread
 from denselet.table.examples import Examples
 from denselet.table.folds import Fold
 from denselet.table.heads import Head
@@ -40,6 +41,10 @@ class Member(NamedTuple):
     history: dict[str, list[float]]
     held_out: Array
     scores: Array  # For those rows.
+
+
+# Takes the place of `train_members`, given the default's tasks and all the folds.
+Searcher = Callable[[Examples, Head, Sequence[Task], Sequence[Fold]], list[Member]]
 
 
 def train_member(examples: Examples, head: Head, task: Task, *callbacks: Callback) -> Member:
@@ -86,9 +91,14 @@ def train_members(
     """`deadline` is a reading of `time.monotonic`. Networks not begun by then are left out."""
     if deadline is not None:
         tasks = _cut_to_fit(examples, head, tasks, deadline)
+    if not is_local():
+        until = math.inf if deadline is None else time.time() + deadline - time.monotonic()
+        return list(
+            filter(None, spread(partial(_train_afar, head, until), examples, enumerate(tasks)))
+        )
     overseer = _Overseer(len(tasks), progress)
 
-    def train(number: int) -> Member | None:
+    def train(examples: Examples, number: int) -> Member | None:
         if overseer.stopped and number:
             return None
         try:
@@ -101,10 +111,20 @@ def train_members(
     try:
         if deadline is not None:
             timer.start()
-        return list(filter(None, map_in_threads(train, range(len(tasks)))))
+        return list(filter(None, spread(train, examples, range(len(tasks)))))
     finally:
         timer.cancel()
         overseer.stop()  # After Ctrl-C, the other threads must not carry on.
+
+
+def _train_afar(
+    head: Head, until: float, examples: Examples, numbered: tuple[int, Task]
+) -> Member | None:
+    """No overseer can reach another process, so there each network watches the clock."""
+    number, task = numbered
+    if number and time.time() > until:
+        return None
+    return train_member(examples, head, task, Until(until))
 
 
 def _cut_to_fit(
@@ -116,11 +136,22 @@ def _cut_to_fit(
     clock = _Clock()
     train_member(examples, head, Task(replace(recipe, epochs=3), few, seed), clock)
     seconds_an_epoch = np.diff(clock.times).min() * len(fold.training) / len(few.training)
-    threads = min(get_num_threads(), len(tasks))
+    threads = min(capacity(), len(tasks))
     affordable = 0.6 * (deadline - time.monotonic()) / seconds_an_epoch  # Epochs, on each thread.
     kept = tasks[: threads * max(int(affordable / recipe.epochs), 1)]
     epochs = max(int(affordable), 1)
     return [t._replace(recipe=replace(t.recipe, epochs=min(t.recipe.epochs, epochs))) for t in kept]
+
+
+class Until(Callback):
+    """Stops training at a reading of `time.time`, on which machines agree."""
+
+    def __init__(self, moment: float) -> None:
+        self.moment = moment
+
+    def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
+        if time.time() > self.moment:
+            self.model.stop_training = True
 
 
 class _Clock(Callback):

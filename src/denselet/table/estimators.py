@@ -20,6 +20,7 @@ from denselet.saving.archive import FilePath, loading
 from denselet.table import display, explanation, recipe
 from denselet.table.columns import Column, as_frame, infer_columns
 from denselet.table.encoding import USED_KINDS
+from denselet.table.ensemble import Searcher
 from denselet.table.heads import THRESHOLD_GOALS, Classes, Head, Numbers
 from denselet.table.model import TableModel
 from denselet.table.training import Labelled, apply_counts, train
@@ -82,6 +83,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         groups: Any = None,
         times: Any = None,
         progress: Callable[[float], object] | None = None,
+        search: Searcher | None = None,
     ) -> Self:
         """Train on `X` and `y`. Inner folds keep `groups` whole, or follow `times` forwards."""
         if y is None:
@@ -103,7 +105,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         seed = int(check_random_state(self.random_state).randint(2**31))
         threshold = getattr(self, "threshold", None)
         goal = threshold if isinstance(threshold, str) else None
-        model = train(frame, used, rows, head, self._plan, seed, goal, progress)
+        model = train(frame, used, rows, head, self._plan, seed, goal, progress, search)
         name = str(getattr(y, "name", None) or "target")
         kind: Any = "category" if isinstance(head, Classes) else "number"
         self._adopt(model, columns, Column(name, kind), hasattr(X, "columns"))

@@ -13,7 +13,7 @@ from denselet.core.tensor import Tensor
 from denselet.table import folds
 from denselet.table.columns import Column
 from denselet.table.encoding import Encoder, Raw, run_formula
-from denselet.table.ensemble import Task, train_members
+from denselet.table.ensemble import Searcher, Task, train_members
 from denselet.table.examples import Examples
 from denselet.table.heads import Classes, Head
 from denselet.table.model import TableModel
@@ -62,6 +62,7 @@ def train(
     seed: int,
     threshold_for: str | None = None,
     progress: Callable[[float], object] | None = None,
+    search: Searcher | None = None,
 ) -> TableModel:
     plan = plan_for(len(frame), len(columns))
     deadline = plan.seconds and time.monotonic() + plan.seconds
@@ -76,7 +77,10 @@ def train(
     parts = _folds(rows, plan, isinstance(head, Classes), seed)
     seeds = np.random.default_rng(seed).integers(2**62, size=len(plan.recipes)).tolist()
     tasks = [Task(r, parts[i % len(parts)], seeds[i]) for i, r in enumerate(plan.recipes)]
-    members = train_members(examples, head, tasks, progress, deadline)
+    if search:
+        members = search(examples, head, tasks, parts)
+    else:
+        members = train_members(examples, head, tasks, progress, deadline)
 
     held_out = np.concatenate([member.held_out for member in members])[:MOST_CALIBRATION_ROWS]
     scores = np.concatenate([member.scores for member in members])[: len(held_out)].astype(float)

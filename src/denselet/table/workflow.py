@@ -14,6 +14,7 @@ from denselet._version import __version__
 from denselet.table import splitting
 from denselet.table.columns import Column
 from denselet.table.encoding import USED_KINDS, frequent_categories
+from denselet.table.ensemble import Searcher
 from denselet.table.estimators import TableClassifier, TableEstimator, TableRegressor
 from denselet.table.evaluation import Evaluation, read_labelled
 from denselet.table.leaks import Leak, find_leaks
@@ -61,6 +62,7 @@ class Training:
     warnings: list[str]
     seconds: float
     test_groups: NDArray[Any] | None = None  # With `--group`, each held-out row's, from 0.
+    roles: dict[str, Any] = field(default_factory=dict)  # What `fit` took for `features`' rows.
 
     def summary(self) -> dict[str, Any]:
         """The contents of `metrics.json`."""
@@ -78,7 +80,11 @@ class Training:
         }
 
 
-def train(settings: Settings, progress: Callable[[float], None] | None = None) -> Training:
+def train(
+    settings: Settings,
+    progress: Callable[[float], None] | None = None,
+    search: Searcher | None = None,
+) -> Training:
     started = time.perf_counter()
     table = read(
         settings.file, settings.reading, types=settings.types, as_written=[settings.target]
@@ -100,14 +106,12 @@ def train(settings: Settings, progress: Callable[[float], None] | None = None) -
         other = read_labelled(settings.test, settings.reading, used, described, classify)
 
     estimator = _estimator(settings, schema, known, described if classify else None)
-    estimator.fit(
-        features,
-        known,
-        sample_weight=_weights(seen[settings.weight]) if settings.weight else None,
-        groups=pd.factorize(seen[settings.group])[0] if settings.group else None,
-        times=seen[settings.time] if settings.time else None,
-        progress=progress,
-    )
+    roles = {
+        "sample_weight": _weights(seen[settings.weight]) if settings.weight else None,
+        "groups": pd.factorize(seen[settings.group])[0] if settings.group else None,
+        "times": seen[settings.time] if settings.time else None,
+    }
+    estimator.fit(features, known, **roles, progress=progress, search=search)
     estimator.target_ = replace(described, labels=())  # The model has its own classes.
 
     groups = None
@@ -134,6 +138,7 @@ def train(settings: Settings, progress: Callable[[float], None] | None = None) -
         warnings,
         seconds,
         groups,
+        roles,
     )
 
 
