@@ -15,7 +15,9 @@ from denselet.core import trace
 from denselet.core.tensor import Tensor
 from denselet.losses.crossentropy import BinaryCrossentropy, SparseCategoricalCrossentropy
 from denselet.losses.loss import Loss
-from denselet.losses.regression import MeanSquaredError
+from denselet.losses.regression import MeanSquaredError, mean_absolute_error
+from denselet.metrics.accuracy import BinaryAccuracy, SparseCategoricalAccuracy
+from denselet.metrics.metric import MeanMetricWrapper, Metric
 from denselet.ops.nn import softmax
 
 Array = NDArray[Any]
@@ -42,6 +44,11 @@ class Classes:
     def loss(self, units: int) -> Loss:
         kind = BinaryCrossentropy if units == 1 else SparseCategoricalCrossentropy
         return kind(from_logits=True)
+
+    def metric(self) -> Metric:
+        if self.units == 1:
+            return BinaryAccuracy("accuracy", threshold=0)  # On logits.
+        return SparseCategoricalAccuracy("accuracy")
 
     def best_constant(self, codes: Array, weights: Array | None) -> Array:
         """Where a network's output starts, so that a rare class need not be learned to be rare."""
@@ -111,6 +118,9 @@ class Numbers:
 
     def loss(self, units: int) -> Loss:
         return MeanSquaredError()
+
+    def metric(self) -> Metric:
+        return MeanMetricWrapper(mean_absolute_error, "scaled_mae")
 
     def best_constant(self, y: Array, weights: Array | None) -> Array:
         return np.array([np.average(y, weights=weights)])

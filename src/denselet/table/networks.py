@@ -34,7 +34,8 @@ def build(
     model = Model(inputs, output, name="member")
     optimizer = optimizers.get(recipe.optimizer)
     optimizer = type(optimizer).from_config(optimizer.get_config())  # Each network needs its own.
-    model.compile(optimizer, loss or head.loss(output.shape[-1]))
+    metrics = [head.metric()] if recipe.network is None else []
+    model.compile(optimizer, loss or head.loss(output.shape[-1]), metrics=metrics)
     return model
 
 
@@ -70,7 +71,7 @@ def _default(
     )
     optimizer = optimizers.AdamW(rate, recipe.weight_decay, beta_2=0.95, epsilon=1e-8)
     optimizer.exclude_from_weight_decay(var_names=["bias"])
-    model.compile(optimizer, head.loss(head.units))
+    model.compile(optimizer, head.loss(head.units), metrics=[head.metric()])
     return model
 
 
