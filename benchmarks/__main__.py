@@ -8,6 +8,7 @@ from . import (
     ablation,
     accuracy,
     arithmetic,
+    cluster,
     examples,
     exported,
     memory,
@@ -16,6 +17,7 @@ from . import (
     shapes,
     startup,
     training,
+    tuning,
 )
 from .cases import LARGE, SMALL, VARIED
 from .harness import ROOT
@@ -64,6 +66,9 @@ SECTIONS = {
     "unseen": accuracy.unseen,
     "rain": accuracy.rain,
     "ablation": ablation.main,
+    "tuned": tuning.accuracy,
+    "trials": tuning.speed,
+    "cluster": cluster.main,
 }
 
 

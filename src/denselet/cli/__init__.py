@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from denselet._version import __version__
-from denselet.cli import evaluate, export, inspect, predict, run, train
+from denselet.cli import evaluate, export, inspect, predict, run, train, tune
 
 app = typer.Typer(
     add_completion=False,
@@ -16,7 +16,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (inspect.inspect, train.train, predict.predict, evaluate.evaluate, export.export):
+for command in (
+    inspect.inspect,
+    train.train,
+    tune.tune,
+    predict.predict,
+    evaluate.evaluate,
+    export.export,
+):
     app.command()(command)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
 

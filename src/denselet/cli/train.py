@@ -1,5 +1,8 @@
-"""`denselet train`."""
+"""`denselet train`, whose options and outputs `denselet tune` shares."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,8 +14,11 @@ from denselet.cli.destinations import check_destination
 from denselet.cli.tables import table_command
 
 if TYPE_CHECKING:
+    from denselet.table.cross_validation import CrossValidation
     from denselet.table.reading import ReadOptions
     from denselet.table.workflow import Training
+
+JOURNAL_FILE = "search.journal"
 
 
 def _column(help: str) -> Any:
@@ -23,8 +29,7 @@ def _columns(help: str) -> Any:
     return Option(metavar="COLUMN,...", help=help)
 
 
-@table_command
-def train(
+def _train(
     context: Context,
     file: options.File,
     target: Annotated[str, _column("The column to predict.")],
@@ -67,6 +72,13 @@ def train(
     dropout: Annotated[float | None, Option(help="The share of units to drop.")] = None,
     epochs: Annotated[int | None, Option(help="Passes over the training rows.")] = None,
     batch_size: Annotated[int | None, Option(help="Rows in each step.")] = None,
+    cv: Annotated[
+        int | None,
+        Option(metavar="K", min=2, max=100, help="Also score K folds of the training rows."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Train on the Dask cluster at this address.")
+    ] = None,
     compare: Annotated[
         bool, Option("--compare", help="Also fit trees, boosting, naive Bayes and an SVM.")
     ] = False,
@@ -74,9 +86,9 @@ def train(
     no_rows: reports.NoRows = False,
     as_json: options.Json = False,
     *,
+    tuned: bool,
     reading: "ReadOptions",
 ) -> None:
-    """Train a model to predict one column, and test it on unseen rows."""
     out = out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-model")
     model_file, metrics_file = out / options.MODEL_FILE, out / "metrics.json"
     report_file = out / "report.html"
@@ -91,9 +103,12 @@ def train(
     check_destinations()
 
     from denselet.cli import output
+    from denselet.table.cluster import on_cluster
 
-    with output.progress("Training", shown=not as_json) as progress:
+    label = "Tuning" if tuned else "Training"
+    with on_cluster(scheduler), output.progress(label, shown=not as_json) as progress:
         from denselet.table import workflow
+        from denselet.table.cross_validation import cross_validate
 
         settings = workflow.Settings(
             file=file,
@@ -111,7 +126,7 @@ def train(
             seed=seed,
             model={
                 "preset": preset,
-                "time_limit": time_limit,
+                "time_limit": None if tuned else time_limit,
                 **({"threshold": threshold} if threshold else {}),
                 "layers": _widths(layers),
                 "activation": activation,
@@ -123,9 +138,21 @@ def train(
             },
             reading=reading,
         )
-        training = workflow.train(settings, progress)
+        search = None
+        if tuned:
+            from denselet.table.tuning import Search
+
+            given = [name for name, value in settings.model.items() if value is not None]
+            search = Search(time_limit or 0, out / JOURNAL_FILE, given, progress)
+        training = workflow.train(settings, progress, search)
+        folds = cross_validate(training, cv) if cv else None
 
     summary = training.summary()
+    findings = search.findings if search else None
+    if findings:
+        summary["search"] = {"verdict": findings.verdict(), **asdict(findings)}
+    if folds:
+        summary["cv"] = folds.summary()
     check_destinations()  # Another run may have finished in the meantime.
     out.mkdir(parents=True, exist_ok=True)
     replaces_a_model = model_file.exists()
@@ -134,6 +161,10 @@ def train(
         training.estimator.save(model_file)
     if not as_json:
         _show(training, summary)
+        if findings:
+            output.say(findings.verdict())
+        if folds:
+            _show_folds(folds)
 
     try:
         if replaces_a_model:
@@ -152,7 +183,9 @@ def train(
 
             with output.progress("Writing the report", shown=not as_json):
                 command = reports.command_line(context)
-                write_training(report_file, training, baselines, command, with_rows=not no_rows)
+                write_training(
+                    report_file, training, baselines, command, not no_rows, findings, folds
+                )
     except Exception as error:  # Whatever it is, the user must hear that the model is safe.
         files = [model_file, metrics_file]
         output.say(f"Warning: The model is saved, but its report failed: {error!r}", "yellow", True)
@@ -165,6 +198,27 @@ def train(
     output.say(f"Wrote {', '.join(map(str, files[:-1]))} and {files[-1]}")
 
 
+def command(
+    name: str, summary: str, fixed: dict[str, Any], **changed: tuple[Any, Any]
+) -> Callable[..., None]:
+    """Offer `_train`'s options, less those `fixed`. One `changed` has a new type and default."""
+
+    def run(**arguments: Any) -> None:
+        _train(**arguments, **fixed)
+
+    offered = {n: p for n, p in inspect.signature(_train).parameters.items() if n not in fixed}
+    for option, (kind, default) in changed.items():
+        offered[option] = offered[option].replace(annotation=kind, default=default)
+    run.__name__, run.__doc__ = name, summary
+    vars(run)["__signature__"] = inspect.Signature(list(offered.values()))
+    return table_command(run)
+
+
+train = command(
+    "train", "Train a model to predict one column, and test it on unseen rows.", {"tuned": False}
+)
+
+
 def _show(training: "Training", summary: dict[str, Any]) -> None:
     from denselet.cli import output
 
@@ -175,6 +229,18 @@ def _show(training: "Training", summary: dict[str, Any]) -> None:
         f"and tested on {rows['test']:,} others ({training.split})."
     )
     output.scores(summary)
+
+
+def _show_folds(folds: "CrossValidation") -> None:
+    from denselet.cli import output
+
+    summary = folds.summary()
+    output.say(f"Cross-validated on {folds.description()}:")
+    lines = [
+        (name, output.number(mean), output.number(summary["std"][name]))
+        for name, mean in summary["mean"].items()
+    ]
+    output.grid(("", "mean", "standard deviation"), lines, right=(1, 2))
 
 
 def _show_comparison(summary: dict[str, Any]) -> None:

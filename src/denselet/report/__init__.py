@@ -6,26 +6,37 @@ Each section is a list of plain `parts`, and only `page` knows HTML.
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from denselet.report import learning, verdict
+from denselet.report import learning, selection, verdict
 from denselet.report.data import data
 from denselet.report.errors import errors
 from denselet.report.page import write_page
 from denselet.report.parts import count, sample
 from denselet.table.baselines import Baseline, blind_guess
+from denselet.table.cross_validation import CrossValidation
 from denselet.table.estimators import TableEstimator
 from denselet.table.evaluation import Evaluation
 from denselet.table.explanation import permutation_importance
 from denselet.table.reading import Table
 from denselet.table.workflow import Training
 
+if TYPE_CHECKING:
+    from denselet.table.tuning import Findings
+
 _SCORED_TRAINING_ROWS = 200_000
 
 
 def write_training(
-    path: Path, run: Training, baselines: Sequence[Baseline], command: str, with_rows: bool = True
+    path: Path,
+    run: Training,
+    baselines: Sequence[Baseline],
+    command: str,
+    with_rows: bool = True,
+    findings: "Findings | None" = None,
+    folds: CrossValidation | None = None,
 ) -> None:
     estimator, test, settings = run.estimator, run.test, run.settings
     seen = sample(run.features, _SCORED_TRAINING_ROWS)
@@ -42,6 +53,8 @@ def write_training(
     sections = [
         verdict.verdict(test, baselines, judge, warnings, notes, run.test_groups),
         verdict.comparison(run, baselines),
+        *([selection.cross_validation(folds)] if folds else []),
+        *([selection.search(findings)] if findings else []),
         errors(estimator, test, trained, ranked, with_rows),
         learning.learned(estimator, test, importance, with_rows),
         learning.trained(run, command),
