@@ -21,6 +21,7 @@ def evaluate(
     ] = None,
     report: reports.Report = None,
     no_rows: reports.NoRows = False,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
@@ -30,9 +31,11 @@ def evaluate(
 
     from denselet.cli import output
     from denselet.table import evaluation
+    from denselet.table.cluster import on_cluster
 
     estimator = options.load_model(model)
-    test = evaluation.evaluate(estimator, file, reading, target)
+    with on_cluster(scheduler):
+        test = evaluation.evaluate(estimator, file, reading, target)
     summary = test.summary()
     if report:
         from denselet.report import write_evaluation

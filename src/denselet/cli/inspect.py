@@ -28,14 +28,17 @@ def inspect(
 
     from denselet.cli import output
     from denselet.table.profile import profile
-    from denselet.table.reading import read
+    from denselet.table.reading import read_sample
 
-    table = read(file, reading, types=options.pairs(types, "--type"))
-    rows, columns = len(table.frame), profile(table)
+    table = read_sample(file, reading, types=options.pairs(types, "--type"))
+    rows, columns = len(table.frame) + table.unseen_rows, profile(table)
+    if table.unseen_rows:
+        table.notes.append(f"Types and counts rest on a sample of {len(table.frame):,} rows.")
     if report:
         from denselet.report import write_inspection
 
-        write_inspection(report, table, file.name, with_rows=not no_rows)
+        source = f"A sample of {file.name}" if table.unseen_rows else file.name
+        write_inspection(report, table, source, with_rows=not no_rows)
     if as_json:
         described = [asdict(column) for column in columns]
         print(output.to_json({"rows": rows, "columns": described, "notes": table.notes}))

@@ -12,9 +12,15 @@ if TYPE_CHECKING:
 
 MODEL_FILE = "model.denselet"
 
-File = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, Excel or JSON Lines file.")]
+File = Annotated[
+    Path,
+    typer.Argument(help="A CSV, TSV, Parquet, Excel or JSON Lines file, or a folder or glob."),
+]
 Model = Annotated[Path, typer.Argument(help="A model file, or the folder that `train` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON, for scripts.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
+]
 Types = Annotated[
     list[str] | None,
     typer.Option(

@@ -1,5 +1,6 @@
 """`denselet predict`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,24 +30,28 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add each column's contribution to each prediction.")
     ] = False,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Write a prediction for each row of a table."""
-    check_destination(out, inputs=[file, options.model_path(model)])
-
     from denselet.cli import output
-    from denselet.table import evaluation
+    from denselet.table.cluster import on_cluster
+    from denselet.table.prediction import Forecast
+    from denselet.table.reading.files import find_files
     from denselet.table.writing import write_table
 
+    check_destination(out, inputs=[*find_files(file), options.model_path(model)])
     estimator = options.load_model(model)
-    kept = options.items(keep)
-    results, notes = evaluation.predict(estimator, file, reading, kept, interval, explain)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_table([results], out)
+    forecast = Forecast(estimator, file, reading, options.items(keep), interval, explain)
+    with on_cluster(scheduler):
+        chunks = iter(forecast)
+        first = next(chunks)  # Most faults show here, before a folder is made.
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_table(chain([first], chunks), out)
     if as_json:
-        print(output.to_json({"out": out, "rows": len(results), "notes": notes}))
+        print(output.to_json({"out": out, "rows": forecast.rows, "notes": forecast.notes}))
         return
-    output.remarks(notes)
-    output.say(f"Wrote {len(results):,} predictions to {out}")
+    output.remarks(forecast.notes)
+    output.say(f"Wrote {forecast.rows:,} predictions to {out}")

@@ -55,20 +55,27 @@ def train_member(examples: Examples, head: Head, task: Task, *callbacks: Callbac
     with seeded(seed):
         network = networks.build(recipe, head, shapes, examples.sizes, len(fold.training))
         names = sorted(network.input)
-        x, y, weights = examples.part(fold.training, names)
+        held_out = examples.part(fold.held_out, names)
+        data: dict[str, Any]
+        if examples.batches:
+            _, y, weights = held_out
+            data = {
+                "x": examples.batches(names, recipe.batch_size, seed),
+                "steps_per_epoch": math.ceil(len(fold.training) / recipe.batch_size),
+            }
+        else:
+            x, y, weights = examples.part(fold.training, names)
+            data = {"x": x, "y": y, "sample_weight": weights}
         if recipe.optimizer is None:
             network.get_layer("output").weights[1].assign(head.best_constant(y, weights))
-        held_out = examples.part(fold.held_out, names)
         patience = max(round(recipe.patience * recipe.epochs), 10)
         history = network.fit(
-            x,
-            y,
-            recipe.batch_size,
-            recipe.epochs,
+            **data,
+            batch_size=recipe.batch_size,
+            epochs=recipe.epochs,
             verbose=0,
             callbacks=[EarlyStopping(patience=patience, restore_best_weights=True), *callbacks],
             validation_data=held_out,
-            sample_weight=weights,
         )
     if not math.isfinite(history.history["val_loss"][0] + history.history["loss"][0]):
         raise ValueError("Training blew up in its first epoch. Try a lower learning rate.")

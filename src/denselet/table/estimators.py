@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from denselet.table.encoding import USED_KINDS
 from denselet.table.ensemble import Searcher
 from denselet.table.heads import THRESHOLD_GOALS, Classes, Head, Numbers
 from denselet.table.model import TableModel
+from denselet.table.streaming import Stream
 from denselet.table.training import Labelled, apply_counts, train
 
 Array = NDArray[Any]
@@ -84,8 +86,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         times: Any = None,
         progress: Callable[[float], object] | None = None,
         search: Searcher | None = None,
+        stream: Stream | None = None,
     ) -> Self:
-        """Train on `X` and `y`. Inner folds keep `groups` whole, or follow `times` forwards."""
+        """Train on `X` and `y`. Inner folds keep `groups` whole, or follow `times` forwards.
+
+        The commands pass a large table as a `stream`, of which `X` and `y` are a sample.
+        """
         if y is None:
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
         frame, target = _frame(X), _target(y)
@@ -105,7 +111,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         seed = int(check_random_state(self.random_state).randint(2**31))
         threshold = getattr(self, "threshold", None)
         goal = threshold if isinstance(threshold, str) else None
-        model = train(frame, used, rows, head, self._plan, seed, goal, progress, search)
+        if stream and isinstance(head, Classes) and (asked := self.class_weight):
+            stream = replace(stream, weigh_classes=partial(_class_weights, asked, head.labels))
+        model = train(frame, used, rows, head, self._plan, seed, goal, progress, search, stream)
         name = str(getattr(y, "name", None) or "target")
         kind: Any = "category" if isinstance(head, Classes) else "number"
         self._adopt(model, columns, Column(name, kind), hasattr(X, "columns"))

@@ -1,19 +1,36 @@
-"""Apply a fitted model to other rows: to predict them, or to score it on them."""
+"""Score a fitted model on rows that have a target."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from denselet.table.columns import Column
-from denselet.table.estimators import TableClassifier, TableEstimator, TableRegressor
-from denselet.table.explanation import BASELINE
+from denselet.table.cluster import spread
+from denselet.table.columns import Column, parse
+from denselet.table.estimators import TableClassifier, TableEstimator
 from denselet.table.names import require_columns, some
-from denselet.table.reading import ReadOptions, Table, read
+from denselet.table.reading import ReadOptions, Table, read_chunks
+from denselet.table.reading.files import find_files, naming
+from denselet.table.reading.sampling import Reservoir, joined, rows_in_memory
 from denselet.table.scores import Predictions, Scores, score
+from denselet.table.tally import Tally
 from denselet.table.targets import Task, match_labels
+
+Labelled = tuple[pd.DataFrame, pd.Series]
+Novelties = Counter[tuple[str, str]]  # Rows, by what is new in them and by column.
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The results on all the rows, where memory holds only a sample."""
+
+    rows: int
+    scores: Scores
+    baseline: Scores
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,7 @@ class Evaluation:
     notes: list[str]
     warnings: list[str]
     dropped_rows: int = 0
+    totals: Totals | None = None  # If the rows above, and their scores, are only a sample.
 
     @classmethod
     def of(
@@ -35,44 +53,23 @@ class Evaluation:
     ) -> "Evaluation":
         """Score a model, beside a baseline that has seen only the `known` targets."""
         predictions = Predictions.of(estimator, features)
-        scores, warnings = score(target, predictions), []
-        baseline = score(target, predictions.trivial(known))
-        if isinstance(estimator, TableClassifier):
-            unseen = target[~target.isin(estimator.classes_)]
-            if len(unseen):
-                warnings.append(
-                    f"Rows with a label not seen in training, which count as wrong: "
-                    f"{len(unseen):,} ({some(unseen.unique().tolist())})."
-                )
-        error = "rmse" if predictions.probabilities is None else "log_loss"
-        blind = known is not target  # A baseline that saw a few answers is hard to beat.
-        if blind and (scores[error] or 0) > (baseline[error] or 0):
-            warnings.append(f"The model's {error} is worse than the baseline's.")
-        notes = _novelties(estimator, features)
+        scores, baseline = score(target, predictions), score(target, predictions.trivial(known))
+        labels = Counter(
+            target.value_counts(sort=False).to_dict() if _classifies(estimator) else {}
+        )
+        warnings = _warnings(estimator, labels, scores, baseline, blind=known is not target)
+        notes = novelty_notes(count_novelties(estimator, features))
         return cls(features, target, predictions, scores, baseline, notes, warnings)
 
-    @classmethod
-    def of_table(
-        cls, estimator: TableEstimator, table: Table, known: pd.Series | None = None
+    def widened(
+        self, estimator: TableEstimator, rows: Iterable[Labelled], known: pd.Series
     ) -> "Evaluation":
-        """The same, for a file. With no `known` targets, the baseline sees the file's own."""
-        column = estimator.target_
-        written = table.written[column.name]
-        if isinstance(estimator, TableClassifier):
-            target = match_labels(written, estimator.classes_.tolist(), column)
-        else:
-            target = table.frame[column.name].dropna()
-        if target.empty:
-            raise ValueError(f"No row has a value of {column.name!r} to compare predictions with.")
-        features = table.frame.loc[target.index, [used.name for used in estimator.used_columns_]]
-        result = cls.of(estimator, features, target, target if known is None else known)
-        dropped = len(written) - len(target)
-        gaps = [f"Rows not scored, for having no {column.name}: {dropped:,}."] if dropped else []
-        return replace(result, notes=[*table.notes, *gaps, *result.notes], dropped_rows=dropped)
+        """Add the scores on all the `rows` of which these are a sample."""
+        return _widened(self, estimator, _tally(estimator, rows, _guess(estimator, known)), known)
 
     def summary(self) -> dict[str, Any]:
         task: Task = "regression"
-        classes = {}
+        classes, totals = {}, self.totals or Totals(len(self.target), self.scores, self.baseline)
         if (chances := self.predictions.probabilities) is not None:
             task = "binary" if chances.shape[1] == 2 else "multiclass"
             classes = {"classes": chances.columns.tolist()}
@@ -80,79 +77,191 @@ class Evaluation:
             "target": self.target.name,
             "task": task,
             **classes,
-            "test": self.scores,
-            "baseline": self.baseline,
-            "rows": {"test": len(self.target), "dropped": self.dropped_rows},
+            "test": totals.scores,
+            "baseline": totals.baseline,
+            "rows": {"test": totals.rows, "dropped": self.dropped_rows},
             "notes": self.notes,
             "warnings": self.warnings,
         }
 
 
-def read_labelled(
-    file: Path, options: ReadOptions, features: Sequence[Column], target: Column, classify: bool
-) -> Table:
-    """Read a file to test on. Classes come as text, since any label may turn up."""
-    columns = [*features, replace(target, kind="text" if classify else "number")]
-    table = read(file, options, columns=columns, as_written=[target.name])
-    require_columns([column.name for column in columns], list(table.frame.columns), file.name)
-    return table
+@dataclass(frozen=True)
+class LabelledFiles:
+    """Files to test on."""
+
+    files: list[Path]
+    options: ReadOptions
+    features: Sequence[Column]
+    target: Column
+    classes: list[Any] | None
+
+    def check(self) -> None:
+        for file in self.files:
+            for _ in self.chunks(file):
+                pass
+
+    def chunks(self, file: Path) -> Iterator[Table]:
+        """Classes come as text, since any label may turn up."""
+        columns = [*self.features, replace(self.target, kind="text" if self.classes else "number")]
+        with naming(file, self.files):
+            for table in read_chunks(file, self.options, columns, as_written=[self.target.name]):
+                require_columns([c.name for c in columns], list(table.frame.columns), file.name)
+                yield table
+
+    def labelled(self, table: Table) -> Labelled:
+        """The rows of a chunk that have a target."""
+        if self.classes:
+            target = match_labels(table.written[self.target.name], self.classes, self.target)
+        else:
+            target = table.frame[self.target.name].dropna()
+        return table.frame.loc[target.index, [column.name for column in self.features]], target
 
 
 def evaluate(
-    estimator: TableEstimator, file: Path, options: ReadOptions, target: str | None = None
+    estimator: TableEstimator,
+    path: Path,
+    options: ReadOptions,
+    target: str | None = None,
+    known: pd.Series | None = None,
 ) -> Evaluation:
+    """Score a model on files. With no `known` targets, the baseline sees the files' own."""
     if target:
         estimator.target_ = replace(estimator.target_, name=target)
-    classify = isinstance(estimator, TableClassifier)
-    table = read_labelled(file, options, estimator.used_columns_, estimator.target_, classify)
-    return Evaluation.of_table(estimator, table)
+    name, used = estimator.target_.name, estimator.used_columns_
+    classes = estimator.classes_.tolist() if _classifies(estimator) else None
+    files = [file.absolute() for file in find_files(path)]
+    source = LabelledFiles(files, options, used, estimator.target_, classes)
+
+    # Each file has a share of the sample, by its size, so that it can be read on its own.
+    sizes = np.array([file.stat().st_size + 1 for file in files])
+    quotas = np.ceil(sizes / sizes.sum() * rows_in_memory(len(used) + 1)).astype(int)
+    draws = spread(_draw, source, list(enumerate(quotas.tolist())))
+    if not (drawn := [draw for draw in draws if draw.rows]):
+        raise ValueError(f"No row has a value of {name!r} to compare predictions with.")
+    starts = np.cumsum([0, *(draw.rows + draw.dropped for draw in drawn)])
+    places = np.concatenate(
+        [d.sample[name].index + at for d, at in zip(drawn, starts, strict=False)]
+    )
+    sample = {
+        n: joined([d.sample.pop(n) for d in drawn]).set_axis(places) for n in [*drawn[0].sample]
+    }
+    features = pd.DataFrame({column.name: parse(sample[column.name], column) for column in used})
+    truth = sample[name].infer_objects()
+
+    result = Evaluation.of(estimator, features, truth, truth if known is None else known)
+    if len(truth) < sum(draw.rows for draw in drawn):
+        total, job = (
+            _Count(),
+            (source, estimator, _guess(estimator, truth if known is None else known)),
+        )
+        for part in spread(_tally_file, job, files):
+            total.tally.merge(part.tally)
+            total.novelties += part.novelties
+        result = _widened(result, estimator, total, known)
+    dropped = sum(draw.dropped for draw in draws)
+    notes = dict.fromkeys(note for draw in draws for note in draw.notes)
+    gaps = [f"Rows not scored, for having no {name}: {dropped:,}."] if dropped else []
+    return replace(result, notes=[*notes, *gaps, *result.notes], dropped_rows=dropped)
 
 
-def predict(
-    estimator: TableEstimator,
-    file: Path,
-    options: ReadOptions,
-    keep: Sequence[str] = (),
-    interval: float | None = None,
-    explain: bool = False,
-) -> tuple[pd.DataFrame, list[str]]:
-    """A row of predictions for each row of `file`, and notes on the input."""
-    if interval is not None and not isinstance(estimator, TableRegressor):
-        raise ValueError("--interval is for models of numbers. This one gives probabilities.")
-    table = read(file, options, columns=estimator.used_columns_, as_written=keep)
-    needed = [*(used.name for used in estimator.used_columns_), *keep]
-    require_columns(needed, list(table.frame.columns), file.name)
-    predictions = Predictions.of(estimator, table.frame)
-    results = pd.DataFrame({"prediction": predictions.values})
-    if predictions.probabilities is not None:
-        results = results.join(predictions.probabilities.add_prefix("probability_"))
-    if interval is not None:
-        results[["low", "high"]] = estimator.predict_interval(table.frame, interval)
-    if explain:
-        results = results.join(_explanations(estimator, table.frame, predictions))
-    if clashes := [name for name in keep if name in results]:
-        raise ValueError(f"Cannot keep {some(clashes)}, as the predictions use that name.")
-    kept = pd.DataFrame({name: table.written[name] for name in keep}, results.index)
-    return kept.join(results), [*table.notes, *_novelties(estimator, table.frame)]
+def count_novelties(estimator: TableEstimator, features: pd.DataFrame) -> Novelties:
+    found = estimator.novelties(features)
+    return Counter({(what, name): n for name in found for what, n in found[name].items()})
 
 
-def _explanations(
-    estimator: TableEstimator, features: pd.DataFrame, predictions: Predictions
-) -> pd.DataFrame:
-    shares = estimator.explain(features).reset_index(drop=True)
-    found = shares.pop(BASELINE).to_frame()
-    if (chances := predictions.probabilities) is not None:
-        label: Any = chances.columns[1] if chances.shape[1] == 2 else predictions.values
-        found.insert(0, "explained", label)
-    shares.columns = pd.Index([column.name for column in estimator.columns_])
-    used = [column.name for column in estimator.used_columns_]
-    return found.join(shares[used].add_prefix("contribution_"))
-
-
-def _novelties(estimator: TableEstimator, features: pd.DataFrame) -> list[str]:
+def novelty_notes(novelties: Novelties) -> list[str]:
     found: dict[str, list[str]] = {}
-    for name, counts in estimator.novelties(features).items():
-        for novelty, count in counts.items():
-            if count:
-                found.setdefault(novelty, []).append(f"{name} ({count:,})")
+    for (novelty, name), count in novelties.items():
+        found.setdefault(novelty, []).append(f"{name} ({count:,})")
     return [f"Rows with {novelty}: {', '.join(where)}." for novelty, where in found.items()]
+
+
+@dataclass
+class _Draw:
+    sample: dict[str, pd.Series]
+    rows: int
+    dropped: int
+    notes: list[str]
+
+
+def _draw(source: LabelledFiles, share: tuple[int, int]) -> _Draw:
+    number, quota = share
+    reservoir, rows, notes = Reservoir(quota, seed=number), 0, []
+    for table in source.chunks(source.files[number]):
+        features, target = source.labelled(table)
+        if len(target):  # As objects, labels keep their types when chunks are joined.
+            target = target.astype(object if source.classes else float)
+            reservoir.offer(features.join(target.rename(source.target.name)))
+        rows += len(table.frame)
+        notes += table.notes
+    return _Draw(reservoir.take(), reservoir.offered, rows - reservoir.offered, notes)
+
+
+@dataclass
+class _Count:
+    tally: Tally = field(default_factory=Tally)
+    novelties: Novelties = field(default_factory=Counter)
+
+
+def _tally_file(job: tuple[LabelledFiles, TableEstimator, float], file: Path) -> _Count:
+    source, estimator, guess = job
+    return _tally(estimator, map(source.labelled, source.chunks(file)), guess)
+
+
+def _tally(estimator: TableEstimator, rows: Iterable[Labelled], guess: float) -> _Count:
+    count = _Count()
+    for features, target in rows:
+        if len(target):
+            count.tally.add(target, Predictions.of(estimator, features), guess)
+            count.novelties += count_novelties(estimator, features)
+    return count
+
+
+def _widened(
+    sample: Evaluation, estimator: TableEstimator, count: _Count, known: pd.Series | None
+) -> Evaluation:
+    tally, chances = count.tally, sample.predictions.probabilities
+    if chances is None:
+        scores, baseline = tally.of_numbers()
+    else:
+        one_row = Predictions(sample.predictions.values[:1], chances[:1])
+        scores, baseline = tally.of_classes(
+            one_row.trivial(sample.target if known is None else known)
+        )
+    figures = ", ".join(
+        f"{name} {value:.4g}" for name, value in scores.items() if value is not None
+    )
+    note = (
+        f"Scores on all {tally.rows:,} test rows: {figures}. "
+        f"A report's scores and charts, and other models' scores, rest on a sample of {len(sample.target):,}."
+    )
+    return replace(
+        sample,
+        notes=[note, *novelty_notes(count.novelties)],
+        warnings=_warnings(estimator, tally.labels, scores, baseline, blind=known is not None),
+        totals=Totals(tally.rows, scores, baseline),
+    )
+
+
+def _warnings(
+    estimator: TableEstimator, labels: Counter[Any], scores: Scores, baseline: Scores, blind: bool
+) -> list[str]:
+    """`blind` says that the baseline saw no answers. One that did is hard to beat."""
+    warnings, classes = [], set(getattr(estimator, "classes_", ()))
+    if unseen := [label for label in labels if label not in classes]:
+        warnings.append(
+            f"Rows with a label not seen in training, which count as wrong: "
+            f"{sum(labels[label] for label in unseen):,} ({some(unseen)})."
+        )
+    error = "log_loss" if classes else "rmse"
+    if blind and (scores[error] or 0) > (baseline[error] or 0):
+        warnings.append(f"The model's {error} is worse than the baseline's.")
+    return warnings
+
+
+def _classifies(estimator: TableEstimator) -> bool:
+    return isinstance(estimator, TableClassifier)
+
+
+def _guess(estimator: TableEstimator, known: pd.Series) -> float:
+    return 0 if _classifies(estimator) else float(known.mean())

@@ -9,7 +9,7 @@ Array = NDArray[Any]
 
 
 class Fold(NamedTuple):
-    training: Array
+    training: Array | range  # A range only counts the rows, which are on disk.
     held_out: Array
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,15 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from denselet.core.tensor import Tensor
 from denselet.table import folds
 from denselet.table.columns import Column
-from denselet.table.encoding import Encoder, Raw, run_formula
+from denselet.table.encoding import Encoder, Raw
 from denselet.table.ensemble import Searcher, Task, train_members
-from denselet.table.examples import Examples
+from denselet.table.examples import Examples, features_of
 from denselet.table.heads import Classes, Head
 from denselet.table.model import TableModel
 from denselet.table.recipe import Plan
+from denselet.table.streaming import Stream, pour, spill_for
 
 Array = NDArray[Any]
 
@@ -63,42 +64,46 @@ def train(
     threshold_for: str | None = None,
     progress: Callable[[float], object] | None = None,
     search: Searcher | None = None,
+    stream: Stream | None = None,
 ) -> TableModel:
-    plan = plan_for(len(frame), len(columns))
-    deadline = plan.seconds and time.monotonic() + plan.seconds
+    """With a `stream`, the networks train on that, and `frame` is a sample of it."""
+    started = time.monotonic()
+    plan = plan_for(stream.rows if stream else len(frame), len(columns))
     encoder, raw = Encoder.fit(frame, columns)
-    # In the order of their hashes, the rows give one model however they were sorted.
-    order = np.argsort(_hashes(raw, rows.y))
-    raw, rows = raw[order], rows[order]
-    weights = None if rows.weights is None else (rows.weights / rows.weights.mean()).astype("f4")
-    sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
-    examples = Examples(_features(encoder, raw), head.encode(rows.y), weights, sizes)
+    with ExitStack() as stack:
+        if stream:
+            spill = stack.enter_context(closing(spill_for(encoder, seed)))
+            examples, y = pour(stream, spill, encoder, head)
+            parts = [folds.Fold(range(len(spill)), np.arange(len(y)))]
+            started = time.monotonic()  # Reading is no part of a time limit.
+        else:
+            # In the order of their hashes, the rows give one model however they were sorted.
+            order = np.argsort(_hashes(raw, rows.y))
+            rows = rows[order]
+            examples, y = _examples(encoder, raw[order], rows, head), rows.y
+            parts = _folds(rows, plan, isinstance(head, Classes), seed)
+        del raw
 
-    parts = _folds(rows, plan, isinstance(head, Classes), seed)
-    seeds = np.random.default_rng(seed).integers(2**62, size=len(plan.recipes)).tolist()
-    tasks = [Task(r, parts[i % len(parts)], seeds[i]) for i, r in enumerate(plan.recipes)]
-    if search:
-        members = search(examples, head, tasks, parts)
-    else:
-        members = train_members(examples, head, tasks, progress, deadline)
+        seeds = np.random.default_rng(seed).integers(2**62, size=len(plan.recipes)).tolist()
+        tasks = [Task(r, parts[i % len(parts)], seeds[i]) for i, r in enumerate(plan.recipes)]
+        if search:
+            members = search(examples, head, tasks, parts)
+        else:
+            deadline = plan.seconds and started + plan.seconds
+            members = train_members(examples, head, tasks, progress, deadline)
 
+    weights = examples.weights
     held_out = np.concatenate([member.held_out for member in members])[:MOST_CALIBRATION_ROWS]
     scores = np.concatenate([member.scores for member in members])[: len(held_out)].astype(float)
     held_weights = np.ones(len(held_out)) if weights is None else weights[held_out].astype(float)
-    head.calibrate(scores, rows.y[held_out], held_weights, threshold_for)
+    head.calibrate(scores, y[held_out], held_weights, threshold_for)
     return TableModel(encoder, head, [m.network for m in members], [m.history for m in members])
 
 
-def _features(encoder: Encoder, raw: Raw) -> dict[str, Array]:
-    names: list[str] = []
-
-    def present(raw: Tensor) -> list[Tensor]:
-        found = {name: x for name, x in encoder.features(raw)._asdict().items() if x is not None}
-        names.extend(found)
-        return list(found.values())
-
-    arrays = run_formula(present, raw)
-    return dict(zip(names, arrays, strict=True))
+def _examples(encoder: Encoder, raw: Raw, rows: Labelled, head: Head) -> Examples:
+    weights = None if rows.weights is None else (rows.weights / rows.weights.mean()).astype("f4")
+    sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
+    return Examples(features_of(encoder, raw), head.encode(rows.y), weights, sizes)
 
 
 def _hashes(raw: Raw, y: Array) -> Array:

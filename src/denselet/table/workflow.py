@@ -11,15 +11,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from denselet._version import __version__
-from denselet.table import splitting
+from denselet.table import cluster, splitting
 from denselet.table.columns import Column
 from denselet.table.encoding import USED_KINDS, frequent_categories
 from denselet.table.ensemble import Searcher
 from denselet.table.estimators import TableClassifier, TableEstimator, TableRegressor
-from denselet.table.evaluation import Evaluation, read_labelled
+from denselet.table.evaluation import Evaluation, LabelledFiles, evaluate
+from denselet.table.large import LargeTable, checked_weights
 from denselet.table.leaks import Leak, find_leaks
 from denselet.table.names import require_columns, some
-from denselet.table.reading import ReadOptions, Table, read
+from denselet.table.reading import ReadOptions, Table, read_sample
+from denselet.table.reading.files import find_files
 from denselet.table.targets import Task, match_labels, target_values
 
 _RARE_CLASS_ROWS = 5
@@ -63,13 +65,18 @@ class Training:
     seconds: float
     test_groups: NDArray[Any] | None = None  # With `--group`, each held-out row's, from 0.
     roles: dict[str, Any] = field(default_factory=dict)  # What `fit` took for `features`' rows.
+    unseen_rows: int = 0  # How many more were trained on, if `features` is a sample.
+
+    @property
+    def rows(self) -> int:
+        return len(self.target) + self.unseen_rows
 
     def summary(self) -> dict[str, Any]:
         """The contents of `metrics.json`."""
         tested = self.test.summary()
         return tested | {
             "split": self.split,
-            "rows": {"train": len(self.target), **tested["rows"], "dropped": self.dropped_rows},
+            "rows": {"train": self.rows, **tested["rows"], "dropped": self.dropped_rows},
             "features": [column.name for column in self.estimator.used_columns_],
             "leaks": [list(leak.columns) for leak in self.leaks],
             "notes": self.notes,
@@ -86,8 +93,12 @@ def train(
     search: Searcher | None = None,
 ) -> Training:
     started = time.perf_counter()
-    table = read(
-        settings.file, settings.reading, types=settings.types, as_written=[settings.target]
+    table = read_sample(
+        settings.file,
+        settings.reading,
+        types=settings.types,
+        target=settings.target,
+        seed=settings.seed,
     )
     columns = {column.name: column for column in table.columns}
     names = _feature_names(list(columns), settings)
@@ -98,29 +109,41 @@ def train(
     notes = [*table.notes, *notes, *remarks]
     classify = task != "regression"
 
-    held, split = _hold_out(rows, target, classify, settings)
+    held, split, cut = _hold_out(rows, target, classify, settings, sampled=bool(table.unseen_rows))
     seen, features, known = rows[~held], rows.loc[~held, names], target[~held]
     schema = [_as_trained_on(columns[name], features[name]) for name in names]
     used, described = [c for c in schema if c.kind in USED_KINDS], columns[settings.target]
+    classes = known.unique().tolist() if classify else None
     if settings.test:  # A fault in this file should not wait for the training to end.
-        other = read_labelled(settings.test, settings.reading, used, described, classify)
+        LabelledFiles(find_files(settings.test), settings.reading, used, described, classes).check()
+
+    large = stream = None
+    if table.unseen_rows:
+        large = LargeTable.of(settings, table, used, cut, classes)
+        stream = None if search else large.training(seen)
+    if stream and not cluster.is_local():
+        raise ValueError("A table this large is trained from a local disk. Leave out --scheduler.")
 
     estimator = _estimator(settings, schema, known, described if classify else None)
     roles = {
-        "sample_weight": _weights(seen[settings.weight]) if settings.weight else None,
+        "sample_weight": checked_weights(seen[settings.weight]) if settings.weight else None,
         "groups": pd.factorize(seen[settings.group])[0] if settings.group else None,
         "times": seen[settings.time] if settings.time else None,
     }
-    estimator.fit(features, known, **roles, progress=progress, search=search)
+    estimator.fit(features, known, **roles, progress=progress, search=search, stream=stream)
     estimator.target_ = replace(described, labels=())  # The model has its own classes.
 
     groups = None
     if settings.test:
-        test = Evaluation.of_table(estimator, other, known)
+        test = evaluate(estimator, settings.test, settings.reading, known=known)
     else:
         if settings.group:
             groups = pd.factorize(rows.loc[held, settings.group], use_na_sentinel=False)[0]
         test = Evaluation.of(estimator, rows.loc[held, names], target[held], known)
+        test = test.widened(estimator, large.testing(), known) if large else test
+    if large:
+        notes = [*table.notes, *large.notes(len(known)), *remarks]
+        dropped = large.dropped_rows
     leaks = find_leaks(features[[column.name for column in used]], known, classify)
     notes += [*estimator.notes_, *test.notes]
     warnings = [*map(_leak_warning, leaks), *(_rare(known) if classify else []), *test.warnings]
@@ -139,6 +162,7 @@ def train(
         seconds,
         groups,
         roles,
+        large.training_rows - len(known) if large and stream else 0,
     )
 
 
@@ -172,12 +196,12 @@ def _usable_rows(table: Table, settings: Settings) -> tuple[pd.DataFrame, list[s
 
 
 def _hold_out(
-    rows: pd.DataFrame, target: pd.Series, classify: bool, settings: Settings
-) -> tuple[splitting.Mask, str]:
-    """Which rows are for testing, and how they were chosen."""
-    share, seed = settings.test_size, settings.seed
+    rows: pd.DataFrame, target: pd.Series, classify: bool, settings: Settings, sampled: bool
+) -> tuple[splitting.Mask, str, splitting.Cut | None]:
+    """Which rows are for testing, how they were chosen and, for a sample, the rule for the rest."""
+    share, seed, cut = settings.test_size, settings.seed, None
     if settings.test:
-        return splitting.at_random(len(rows), 0, seed), f"from {settings.test.name}"
+        return splitting.at_random(len(rows), 0, seed), f"from {settings.test.name}", cut
     if not 0 < share < 1:
         raise ValueError(f"--test-size must lie between 0 and 1, but is {share}.")
     if settings.time and settings.group:
@@ -187,16 +211,19 @@ def _hold_out(
     elif settings.group:
         held = splitting.by_group(rows[settings.group], share, seed)
         how = f"whole groups of {settings.group}"
-    elif classify:
+    elif classify and not sampled:
         held, how = splitting.by_class(target, share, seed), "random, stratified"
     else:
         held, how = splitting.at_random(len(rows), share, seed), "random"
+    if sampled:
+        cut = splitting.Cut.of(rows, share, seed, settings.time, settings.group)
+        held = cut.holds(rows)
     if not held.any():
         raise ValueError(
             f"No test rows ({how}) can be spared from these {len(rows):,}. "
             "Add rows, or pass --test FILE."
         )
-    return held, how
+    return held, how, cut
 
 
 def _as_trained_on(column: Column, values: pd.Series) -> Column:
@@ -235,12 +262,6 @@ def _class_weight(settings: Settings, target: pd.Series, column: Column) -> Any:
             f"--class-weight names {some(strangers)}, but the classes are {some(classes)}."
         )
     return dict(zip(labels, asked.values(), strict=True))
-
-
-def _weights(column: pd.Series) -> pd.Series:
-    if column.dtype.kind not in "iuf" or column.isna().any() or (column < 0).any():
-        raise ValueError(f"--weight needs a number, 0 or more, in every row of {column.name!r}.")
-    return column.astype(float)
 
 
 def _leak_warning(leak: Leak) -> str:

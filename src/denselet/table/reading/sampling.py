@@ -69,6 +69,8 @@ class Reservoir:
 def joined(parts: Sequence[pd.Series]) -> pd.Series:
     """One column from its pieces, as text if their files disagree on its type."""
     types = {part.dtype for part in parts}
+    labelled = all(isinstance(dtype, pd.CategoricalDtype) for dtype in types)
     if len(types) > 1 and not all(dtype.kind in "iuf" for dtype in types):
         parts = [as_series(as_text(part), part.index, part.name) for part in parts]
-    return pd.concat(parts) if len(parts) > 1 else parts[0]
+    whole = pd.concat(parts) if len(parts) > 1 else parts[0]
+    return whole.astype("category") if labelled else whole

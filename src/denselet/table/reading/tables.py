@@ -193,7 +193,9 @@ class _Typist:
         pa.default_memory_pool().release_unused()
         notes = list(dict.fromkeys(self.notes))
         self.notes.clear()
-        return Table(pd.DataFrame(typed, copy=False), [self.known[n] for n in typed], notes, written)
+        return Table(
+            pd.DataFrame(typed, copy=False), [self.known[n] for n in typed], notes, written
+        )
 
     def _column(self, cells: dict[str, pd.Series], name: str) -> tuple[pd.Series, list[str]]:
         values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
