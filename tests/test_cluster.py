@@ -12,7 +12,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 from typer.testing import CliRunner
 
 from denselet import TableRegressor
@@ -71,7 +71,7 @@ def test_joblib_gives_the_local_model(frame, tmp_path):
         assert saved(frame, tmp_path) == here
 
 
-def test_data_goes_to_each_worker_once(address, tmp_path):
+def test_data_goes_to_each_worker_once_and_leaves_with_its_owner(address, tmp_path):
     log = tmp_path / "arrivals"
 
     class Data:
@@ -87,12 +87,17 @@ def test_data_goes_to_each_worker_once(address, tmp_path):
         return os.getpid()
 
     with on_cluster(address):
-        data, workers = Data(), set()
-        for _ in range(6):
-            workers |= set(spread(work, data, range(2)))
-            time.sleep(0.5)  # Dask drops copies that it thinks are idle.
+        spread(work, data := Data(), range(2))
+        time.sleep(2.5)  # Long enough for Dask to drop copies that it thinks are idle.
+        workers = set(spread(work, data, range(4)))
     assert len(workers) == 2
     assert Counter(map(int, log.read_text().split())) == dict.fromkeys(workers, 1)
+
+    def holds_data(dask_worker):
+        return any(hasattr(plugin, "shared") for plugin in dask_worker.plugins.values())
+
+    with Client(address) as client:
+        assert not all(any(client.run(holds_data).values()) for _ in range(100))
 
 
 def test_killing_workers_loses_nothing(address, frame, tmp_path):
@@ -126,6 +131,7 @@ def test_no_scheduler_or_no_extra_is_one_line(frame, monkeypatch):
         line = f"train shop.csv --target price --scheduler 127.0.0.1:{deaf.getsockname()[1]}"
         unreachable = invoke(line)
         monkeypatch.setitem(sys.modules, "distributed", None)
+        monkeypatch.delitem(sys.modules, "denselet.table.dask_cluster")
         for result, words in ((unreachable, "No Dask scheduler"), (invoke(line), "denselet[dask]")):
             assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
             assert words in result.stderr

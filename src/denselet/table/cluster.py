@@ -1,24 +1,22 @@
 """Run independent tasks: in threads, through the active joblib backend, or on a Dask cluster."""
 
-import pickle
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import joblib
 
 from denselet.engine.threads import get_num_threads, map_in_threads
 
+if TYPE_CHECKING:
+    from denselet.table.dask_cluster import DaskCluster
+
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-SECONDS_TO_CONNECT = 3
-SECONDS_FOR_A_WORKER = 60  # A cluster that scales with demand may have none yet.
-
-_cluster: "ContextVar[_Cluster | None]" = ContextVar("cluster", default=None)
+_cluster: "ContextVar[DaskCluster | None]" = ContextVar("cluster", default=None)
 
 
 @contextmanager
@@ -27,8 +25,10 @@ def on_cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    with _connect(address) as client:
-        token = _cluster.set(_Cluster(client))
+    from denselet.table.dask_cluster import DaskCluster
+
+    with closing(DaskCluster(address)) as cluster:
+        token = _cluster.set(cluster)
         try:
             yield
         finally:
@@ -54,50 +54,5 @@ def is_local() -> bool:
 def capacity() -> int:
     """How many tasks `spread` runs at once."""
     if cluster := _cluster.get():
-        return max(int(sum(cluster.client.nthreads().values())), 1)
+        return cluster.capacity()
     return get_num_threads() if is_local() else int(joblib.effective_n_jobs(None))
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ValueError("A cluster needs `pip install 'denselet[dask]'`.") from error
-    try:
-        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ConnectionError(
-            f"No Dask scheduler answers at {address!r}. Expected an address such as "
-            "tcp://HOST:8786, as `dask scheduler` prints it."
-        ) from error
-
-
-class _Cluster:
-    def __init__(self, client: Any) -> None:
-        self.client = client
-        self.shared: object = object()
-        self.copies: Any = None
-
-    def map(
-        self, function: Callable[..., Result], shared: object, items: list[Any]
-    ) -> list[Result]:
-        if shared is not self.shared:
-            self.shared, self.copies = shared, self._send(shared)
-        futures = self.client.map(function, [self.copies] * len(items), items, pure=False)
-        try:
-            return list(self.client.gather(futures))
-        finally:
-            self.client.cancel(futures)
-
-    def _send(self, shared: object) -> Any:
-        """Scattered data dies with its worker, but the scheduler can run a task again."""
-        import cloudpickle
-
-        self.client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            copies = self.client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
-        if error := copies.exception():
-            raise ValueError(f"The workers need this version of Denselet, but said: {error!r}")
-        self.client.replicate(copies)  # Or else the tasks would queue up at its one holder.
-        return copies

@@ -275,9 +275,9 @@ def _open_study(path: Path | None, fingerprint: str, seed: int) -> optuna.Study:
     storage = None
     if path is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a+b") as file:  # A kill may have left half a line, and a lock.
+        with path.open("a+b") as file:  # A kill may have left half a line.
             file.truncate(path.read_bytes().rfind(b"\n") + 1)
-        lock = journal.JournalFileOpenLock(str(path), grace_period=3)
+        lock = journal.JournalFileOpenLock(str(path), grace_period=3)  # Or its lock.
         storage = journal.JournalStorage(journal.JournalFileBackend(str(path), lock))
         if set(optuna.get_all_study_names(storage)) - {fingerprint}:
             raise ValueError(
