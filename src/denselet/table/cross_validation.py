@@ -56,7 +56,7 @@ def _folds(run: Training, count: int) -> tuple[list[folds.Fold], str]:
     if is_classifier(run.estimator):
         strata = pd.factorize(target)[0]
     else:
-        strata = target.rank(method="first").to_numpy() * 20 // len(target)
+        strata = target.rank(method="first").to_numpy(int) * 20 // len(target)
     groups, split = np.arange(len(target)), "stratified"
     if settings.group:
         groups, split = pd.factorize(run.roles["groups"])[0], f"whole groups of {settings.group}"
@@ -75,7 +75,7 @@ def _forwards(times: pd.Series, count: int) -> list[folds.Fold]:
 
 def _score_fold(problem: _Problem, fold: folds.Fold) -> Scores:
     estimator, features, target, roles = problem
-    seen, held = fold
+    seen, held = map(np.asarray, fold)
     fitted = clone(estimator).fit(
         features.iloc[seen], target.iloc[seen], **{name: x[seen] for name, x in roles.items()}
     )

@@ -94,6 +94,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """
         if y is None:
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        if search and self.time_limit is not None:
+            raise ValueError("A `search` has its own time limit, so leave out `time_limit`.")
         frame, target = _frame(X), _target(y)
         weights = None if sample_weight is None else _weights(sample_weight)
         extras = (None if part is None else _ranks(part) for part in (groups, times))
