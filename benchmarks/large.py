@@ -55,24 +55,29 @@ def command(*words):
 
 
 def measure(millions):
+    """A row of figures for `train` and, on the largest table, for the other commands too."""
     with tempfile.TemporaryDirectory() as folder:
         table, model, out = (str(Path(folder, name)) for name in ("in.pq", "model", "out.pq"))
         isolated(write, table, millions * 10**6)
-        runs = [
-            isolated(command, "train", table, "--target", "sold", "--out", model),
-            isolated(command, "evaluate", model, table),
-            isolated(command, "predict", model, table, "--out", out),
+        commands = [
+            ("train", table, "--target", "sold", "--out", model),
+            ("evaluate", model, table),
+            ("predict", model, table, "--out", out),
         ]
-    costs = [f"{figure(seconds)} s, {megabytes:,.0f} MB" for seconds, megabytes, _ in runs]
-    return [f"{millions} million", *costs, f"{runs[0][2]['test']['accuracy']:.4f}"]
+        for words in commands[: None if millions == max(MILLIONS) else 1]:
+            seconds, megabytes, result = isolated(command, *words)
+            accuracy = f"{result['test']['accuracy']:.4f}" if "test" in result else ""
+            row = [f"`{words[0]}`", str(millions), figure(seconds), figure(megabytes), accuracy]
+            print(*row, file=sys.stderr)
+            yield row
 
 
 def main():
     best = np.mean([(block(label, 0)[1] > 0) == label for label in (0, 1)])
     print_table(
-        f"Time and peak resident memory. The best possible accuracy is about {best:.3f}.",
-        ["Rows", "`train`", "`evaluate`", "`predict`", "Test accuracy"],
-        [measure(millions) for millions in MILLIONS],
+        f"Memory is resident memory. The best possible accuracy is about {best:.3f}.",
+        ["Command", "Millions of rows", "Seconds", "Peak MB", "Accuracy"],
+        [row for millions in MILLIONS for row in measure(millions)],
     )
 
 

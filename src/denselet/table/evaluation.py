@@ -233,7 +233,7 @@ def _widened(
     )
     note = (
         f"Scores on all {tally.rows:,} test rows: {figures}. "
-        f"A report's scores and charts, and other models' scores, rest on a sample of {len(sample.target):,}."
+        f"A report and any other models' scores rest on a sample of {len(sample.target):,}."
     )
     return replace(
         sample,

@@ -7,7 +7,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from denselet.core.tensor import Tensor
-from denselet.table.encoding import Encoder, Raw, run_formula
+from denselet.table.encoding import Encoder, Raw
+from denselet.training.batches import run_all
+from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 Array = NDArray[Any]
 Batch = tuple[Any, Array, Array | None]
@@ -30,13 +32,18 @@ class Examples:
         return {name: self.features[name][rows] for name in names}, self.targets[rows], weights
 
 
-def features_of(encoder: Encoder, raw: Raw) -> dict[str, Array]:
-    names: list[str] = []
+class Featurizer:
+    """Computes the features of raw numbers, by name, with a formula that is compiled once."""
 
-    def present(raw: Tensor) -> list[Tensor]:
-        found = {name: x for name, x in encoder.features(raw)._asdict().items() if x is not None}
-        names.extend(found)
-        return list(found.values())
+    def __init__(self, encoder: Encoder) -> None:
+        def present(raw: Tensor) -> list[Tensor]:
+            found = {
+                name: x for name, x in encoder.features(raw)._asdict().items() if x is not None
+            }
+            self._names = list(found)
+            return list(found.values())
 
-    arrays = run_formula(present, raw)
-    return dict(zip(names, arrays, strict=True))
+        self._step = Step(present, [(None, len(encoder.columns))])
+
+    def __call__(self, raw: Raw, rows_at_once: int = ROWS_PER_PREDICTION) -> dict[str, Array]:
+        return dict(zip(self._names, run_all(self._step, [raw], rows_at_once), strict=True))

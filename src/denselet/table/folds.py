@@ -9,7 +9,7 @@ Array = NDArray[Any]
 
 
 class Fold(NamedTuple):
-    training: Array | range  # A range only counts the rows, which are on disk.
+    training: Any  # An array or, for rows that are on disk, a range that only counts them.
     held_out: Array
 
 

@@ -35,7 +35,7 @@ class _Request:
 
 
 class Forecast:
-    """A row of predictions for each row at `path`. `rows` and `notes` grow as it is gone through."""
+    """A row of predictions for each row at `path`. `rows` and `notes` grow as it is read."""
 
     def __init__(
         self,

@@ -42,7 +42,7 @@ class Spill:
         except OSError as error:
             raise OSError(
                 f"Cannot keep the training rows in {self._folder}: {error.strerror}. They take "
-                f"{self.record.itemsize} bytes each; free some space, or set TMPDIR to another disk."
+                f"{self.record.itemsize} bytes each; free space, or set TMPDIR to another disk."
             ) from error
         self._ends.append(len(self) + len(records))
 

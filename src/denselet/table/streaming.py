@@ -1,7 +1,7 @@
 """The training rows of a large table: from chunks to a spill, and from there to batches."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from denselet.table.encoding import Encoder
-from denselet.table.examples import Batch, Examples, features_of
+from denselet.table.examples import Batch, Examples, Featurizer
 from denselet.table.heads import Classes, Head, Numbers
 from denselet.table.reading.sampling import rows_in_memory
 from denselet.table.spill import Spill
@@ -40,25 +40,23 @@ class Spilled:
     """Rows on disk, as networks take them."""
 
     spill: Spill
-    encoder: Encoder
+    featurizer: Featurizer
     head: Head
     factors: Array  # On the weights: one for each class, or one for all.
 
-    def examples(self, records: Array) -> Examples:
+    def answers(self, records: Array) -> tuple[Array, Array]:
+        """The targets and weights."""
         y = records["y"]
         factors = self.factors[y.astype(int) if isinstance(self.head, Classes) else 0]
-        return Examples(
-            features_of(self.encoder, np.ascontiguousarray(records["raw"])),
-            self.head.encode(y),
-            (records["weight"] * factors).astype("f4"),
-            {"codes": self.encoder.sizes, "days": self.encoder.day_sizes},
-        )
+        return self.head.encode(y), (records["weight"] * factors).astype("f4")
 
     def batches(self, names: list[str], size: int, seed: int) -> Iterator[Batch]:
-        for records in self.spill.shuffled(size, seed):
-            bucket = self.examples(records)
-            for start in range(0, len(records), size):
-                yield bucket.part(slice(start, start + size), names)
+        for bucket in self.spill.shuffled(size, seed):
+            targets, weights = self.answers(bucket)
+            for start in range(0, len(bucket), size):
+                rows = slice(start, start + size)
+                features = self.featurizer(bucket["raw"][rows], size)
+                yield {name: features[name] for name in names}, targets[rows], weights[rows]
 
 
 def spill_for(encoder: Encoder, seed: int) -> Spill:
@@ -86,6 +84,9 @@ def pour(stream: Stream, spill: Spill, encoder: Encoder, head: Head) -> tuple[Ex
     if not (len(held) and len(spill)):
         raise ValueError("Too few rows have a target and a weight, to both train and validate on.")
     factors = stream.weigh_classes(totals) if stream.weigh_classes else np.ones(len(totals))
-    spilled = Spilled(spill, encoder, head, factors * (len(spill) + len(held)) / (factors @ totals))
-    y = held["y"] if classes is None else held["y"].astype(int)
-    return replace(spilled.examples(held), batches=spilled.batches), y
+    factors *= (len(spill) + len(held)) / (factors @ totals)  # So that the mean weight is 1.
+    spilled = Spilled(spill, Featurizer(encoder), head, factors)
+    features = spilled.featurizer(held["raw"])
+    sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
+    examples = Examples(features, *spilled.answers(held), sizes, spilled.batches)
+    return examples, held["y"] if classes is None else held["y"].astype(int)

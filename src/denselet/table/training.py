@@ -14,7 +14,7 @@ from denselet.table import folds
 from denselet.table.columns import Column
 from denselet.table.encoding import Encoder, Raw
 from denselet.table.ensemble import Searcher, Task, train_members
-from denselet.table.examples import Examples, features_of
+from denselet.table.examples import Examples, Featurizer
 from denselet.table.heads import Classes, Head
 from denselet.table.model import TableModel
 from denselet.table.recipe import Plan
@@ -103,7 +103,7 @@ def train(
 def _examples(encoder: Encoder, raw: Raw, rows: Labelled, head: Head) -> Examples:
     weights = None if rows.weights is None else (rows.weights / rows.weights.mean()).astype("f4")
     sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
-    return Examples(features_of(encoder, raw), head.encode(rows.y), weights, sizes)
+    return Examples(Featurizer(encoder)(raw), head.encode(rows.y), weights, sizes)
 
 
 def _hashes(raw: Raw, y: Array) -> Array:
