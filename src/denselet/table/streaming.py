@@ -86,7 +86,7 @@ def pour(stream: Stream, spill: Spill, encoder: Encoder, head: Head) -> tuple[Ex
     factors = stream.weigh_classes(totals) if stream.weigh_classes else np.ones(len(totals))
     factors *= (len(spill) + len(held)) / (factors @ totals)  # So that the mean weight is 1.
     spilled = Spilled(spill, Featurizer(encoder), head, factors)
-    features = spilled.featurizer(held["raw"])
+    inputs = spilled.featurizer(held["raw"])
     sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
-    examples = Examples(features, *spilled.answers(held), sizes, spilled.batches)
+    examples = Examples(inputs, *spilled.answers(held), sizes, spilled.batches)
     return examples, held["y"] if classes is None else held["y"].astype(int)
