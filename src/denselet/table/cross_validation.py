@@ -56,7 +56,7 @@ def _folds(run: Training, count: int) -> tuple[list[folds.Fold], str]:
     if is_classifier(run.estimator):
         strata = pd.factorize(target)[0]
     else:
-        strata = target.rank(method="first").to_numpy(int) * 20 // len(target)
+        strata = np.asarray(target.rank(method="first") * 20 // len(target), int)
     groups, split = np.arange(len(target)), "stratified"
     if settings.group:
         groups, split = pd.factorize(run.roles["groups"])[0], f"whole groups of {settings.group}"
