@@ -197,7 +197,7 @@ def test_truncated_and_foreign_files_are_refused(name, tmp_path):
     ("index", "change", "message"),
     [
         (1, {"units": 2**28}, "file holds only"),
-        (0, {"batch_shape": [None, 2**20, 2**20]}, "up to 16,777,216"),
+        (0, {"batch_shape": [None, 2**20, 2**20]}, "up to 4,194,304"),
         (1, {"lora_rank": 4}, "lora_rank"),
         (1, {"dtype": {"class_name": "DTypePolicy", "config": {"name": "float16"}}}, "float16"),
         (
@@ -216,7 +216,9 @@ def test_configs_that_ask_too_much_are_refused(index, change, message):
     ("change", "message"),
     [
         (lambda group, _: group.create_dataset("0", (2**20, 2**20), "f"), "more than the file"),
-        (lambda group, p: group.update({"0": h5py.ExternalLink(p, "/")}), "never followed"),
+        (lambda group, p: group.update({"0": h5py.ExternalLink(p, "/")}), "not a saved model"),
+        (lambda group, _: group.update({"0": h5py.SoftLink("/")}), "never followed"),
+        (lambda group, _: group.create_dataset("0", data=X, compression=1), "uncompressed"),
         (lambda group, p: group.create_dataset("0", (3, 4), "f", external=p), "outside the file"),
         (lambda group, _: group.update({"0": group.parent}), "link to another group"),
     ],

@@ -8,13 +8,27 @@ from contextlib import ExitStack
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from denselet._files import replacing
+from denselet.export import sources
 from denselet.export.formula import Formula
+from denselet.models import Model
+
+if TYPE_CHECKING:
+    from denselet.table.model import TableModel
 
 FORMATS = {".onnx": "onnx", ".c": "c", ".h": "c"}
 
 Renderer = Callable[[Formula, Path], dict[Path, bytes]]
+
+
+def export(
+    model: "Model | TableModel", path: str | PathLike[str], format: str | None = None
+) -> list[Path]:
+    """Write a network or a table model, in the format that is named or that the path implies."""
+    formula = sources.of_network(model) if isinstance(model, Model) else sources.of_table(model)
+    return write(formula, path, format)
 
 
 def write(formula: Formula, path: str | PathLike[str], format: str | None = None) -> list[Path]:

@@ -1,6 +1,7 @@
 """Trace each kind of model into a `Formula`."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +10,10 @@ from denselet.core import nest, trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.engine.graph import Node, Op
 from denselet.export.formula import End, Formula, distil, obstacle
-from denselet.layers.input import InputLayer
+from denselet.layers import InputLayer, Layer
 from denselet.models import Model
 from denselet.models.wiring import names_of
+from denselet.saving.intercepting import intercept
 from denselet.saving.saveable import stand_ins
 from denselet.training.step import Step
 
@@ -76,7 +78,7 @@ def _traced(
 ) -> Formula:
     step = Step(predict, list(shapes.values()))
     if reason := obstacle(_lasting(step.effects)):
-        culprit = next(filter(None, map(_culprit, networks)), f"the model {networks[0].name!r}")
+        culprit = _culprit(predict, list(shapes.values()), networks)
         raise ValueError(
             f"Cannot export {culprit}, as it {reason} when predicting. An export is a fixed "
             "function of one row: do that only while `training`, or leave it out."
@@ -98,13 +100,24 @@ def _lasting(effects: Iterable[Node]) -> list[Node]:
     return [effect for effect in effects if effect.op in (Op.OUTPUT, Op.ASSIGN)]
 
 
-def _culprit(model: Model) -> str | None:
-    """Play the calls one at a time, to name the first that cannot be exported."""
-    for call in model._wiring.calls if model._wiring else ():
-        with trace.recording() as recording:
-            outputs = nest.flatten(call.play(lambda x: Tensor(x.node, x.shape)))
-        nodes = [x.node for x in outputs if isinstance(x, Tensor)]
-        if obstacle([*nodes, *_lasting(recording.effects)]):
-            inner = _culprit(call.operation) if isinstance(call.operation, Model) else None
-            return inner or f"the layer {nest.flatten(call.outputs)[0].name!r}"
-    return None
+def _culprit(predict: Callable[..., Any], shapes: list[Dims], networks: Sequence[Model]) -> str:
+    """Trace again, to name the innermost layer that an obstacle first comes out of."""
+    culprits: list[str] = []
+
+    def watch(layer: Layer, call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        was_clear = not culprits and not _obstacle_to([args, kwargs])
+        outputs = call(*args, **kwargs)
+        if was_clear and _obstacle_to(outputs):
+            culprits.append(f"the {'model' if layer in networks else 'layer'} {layer.name!r}")
+        return outputs
+
+    with ExitStack() as stack:
+        for network in networks:
+            intercept(network, "_trace", watch, stack)
+        Step(predict, shapes)
+    return next(iter(culprits), f"the model {networks[0].name!r}")
+
+
+def _obstacle_to(values: Any) -> str | None:
+    nodes = [x.node for x in nest.flatten(values) if isinstance(x, Tensor)]
+    return obstacle([*nodes, *_lasting(trace.current().effects)])

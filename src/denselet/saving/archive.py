@@ -3,7 +3,6 @@
 import io
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +15,6 @@ MAX_BYTES = 2**32
 MAX_MEMBERS = 10_000
 MAX_EXPANSION = 100  # Trained weights hardly compress, while a zip bomb grows a thousandfold.
 _ALWAYS_ALLOWED_BYTES = 2**24
-
-# What parsers and constructors raise on meeting something other than they were promised.
-_SYMPTOMS = (
-    *(ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, OSError),
-    *(RuntimeError, TypeError, zipfile.BadZipFile, zlib.error),
-)
 
 
 def write(path: FilePath, members: Mapping[str, bytes]) -> None:
@@ -49,9 +42,14 @@ def unpack(data: bytes) -> dict[str, bytes]:
         if len(members) > MAX_MEMBERS:
             raise ValueError(f"Expected up to {MAX_MEMBERS:,} members, but got {len(members):,}.")
         allowed = min(max(MAX_EXPANSION * len(data), _ALWAYS_ALLOWED_BYTES), MAX_BYTES)
-        if (size := sum(member.file_size for member in members)) > allowed:
+        if (size := unpacked_size(data)) > allowed:
             raise ValueError(f"It would unpack to {size:,} bytes, past the limit of {allowed:,}.")
         return {member.filename: _extract(archive, member) for member in members}
+
+
+def unpacked_size(data: bytes) -> int:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return sum(member.file_size for member in archive.infolist())
 
 
 def write_bytes(path: FilePath, data: bytes) -> None:
@@ -73,7 +71,7 @@ def loading(source: object) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"Cannot load {source}. {error}") from error
-    except _SYMPTOMS as error:
+    except Exception as error:  # Parsers and constructors raise anything on a broken promise.
         raise ValueError(
             f"Cannot load {source}. It is cut short, damaged or not a saved model "
             f"({type(error).__name__}: {error})."

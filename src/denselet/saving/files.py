@@ -69,7 +69,7 @@ def model_from_bytes(
     with archive.loading(source):
         config, contents = _open(data)
         entry = legacy.entry_in(contents) if config is None else json.loads(config)
-        with limits.weights_up_to(contents.size):
+        with limits.budget(contents.size):
             model = _rebuild(entry, custom_objects, compile)
         if model.optimizer and model.built:
             model.optimizer.build(model.trainable_weights)
@@ -117,7 +117,7 @@ def model_to_json(model: Model, **kwargs: Any) -> str:
 
 def model_from_json(json_string: str | bytes, custom_objects: CustomObjects = None) -> Model:
     """Build a model with new weights from what `to_json` returned."""
-    with archive.loading("the JSON"), limits.weights_up_to(archive.MAX_BYTES // 4):
+    with archive.loading("the JSON"), limits.budget(archive.MAX_BYTES // 4):
         return _rebuild(json.loads(json_string), custom_objects, compile=True)
 
 

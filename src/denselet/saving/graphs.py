@@ -36,6 +36,7 @@ def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Model:
                 name=config.get("name")
             )
             for entry in config["layers"]:
+                limits.spend(calls=len(model.layers) / 100)  # Each `add` goes over all the others.
                 model.add(_rebuild_layer(entry))
             model.build_from_config({"input_shape": rebuild(config.get("build_input_shape"))})
     model._trainable = config.get("trainable", True)  # The setter would overrule each layer's own.
@@ -113,6 +114,7 @@ class _Rewiring:
         """Make all the calls, and return the model's inputs and outputs."""
         pending = [self._prepare(name, entry) for name, entry in self.entries.items()]
         while pending := [(name, part, nodes) for name, part, nodes in pending if nodes]:
+            limits.spend(calls=len(pending) / 100)  # In the worst order, a round makes one call.
             if not sum(self._call_while_ready(*work) for work in pending):
                 raise ValueError(f"Nothing leads to the input of {pending[0][0]!r}.")
         try:
@@ -135,9 +137,7 @@ class _Rewiring:
                 args, kwargs = self._arguments(nodes[0])
             except _NotYet:
                 break
-            self.outputs[name].append(outputs := nest.flatten(part(*args, **kwargs)))
-            for tensor in outputs:
-                limits.require_modest("shape", tensor.shape)
+            self.outputs[name].append(nest.flatten(part(*args, **kwargs)))
             nodes.popleft()
         return count - len(nodes)
 

@@ -57,11 +57,16 @@ def rebuild_operation(entry: Config) -> Callable[..., Any]:
     options.pop("name", None)
     if unknown := options.keys() - accepted.keys():
         raise ValueError(f"Denselet's `{function.__name__}` does not take {sorted(unknown)}.")
-    for argument, value in options.items():
-        limits.require_modest(argument, value)
-    if function is ops.get_item:  # JSON has no tuples.
-        return lambda x, key: function(x, tuple(key) if isinstance(key, list) else key)
-    return functools.partial(function, **options)
+
+    def call(*operands: Any, **named: Any) -> Any:
+        if function is ops.get_item:  # JSON has no tuples.
+            operands = tuple(tuple(x) if isinstance(x, list) else x for x in operands)
+            named = {name: tuple(x) if isinstance(x, list) else x for name, x in named.items()}
+        if not Call(function, operands, named).inputs:
+            raise ValueError(f"Expected `{function.__name__}` to be called on a tensor.")
+        return limits.metered_op(function, *operands, **options | named)
+
+    return call
 
 
 @functools.cache

@@ -35,9 +35,9 @@ class Saveable(Layer):
         self, filepath: str | PathLike[str], format: str | None = None, verbose: bool | None = None
     ) -> None:
         """Write the model's prediction as "onnx" or "c": by default, as the path's ending says."""
-        from denselet.export import sources, write
+        from denselet.export import export
 
-        files = write(sources.of_network(self._as_model()), filepath, format)
+        files = export(self._as_model(), filepath, format)
         if verbose:
             print(f"Wrote {' and '.join(map(str, files))}")
 
@@ -98,8 +98,6 @@ class Saveable(Layer):
                 "weighted_metrics": objective.requested_weighted,
             }
         )
-        if model._wiring and len(outputs := model._name_outputs(model.output)) > 1:
-            _unprefix([config["metrics"], config["weighted_metrics"]], outputs)
         return config
 
     def compile_from_config(self, config: Mapping[str, Any]) -> None:
@@ -126,16 +124,6 @@ class Saveable(Layer):
 
     def _as_model(self) -> "Model":
         return cast("Model", self)
-
-
-def _unprefix(metrics: Any, outputs: list[str]) -> None:
-    """Training puts the output's name before each metric's, and will do so again after loading."""
-    if isinstance(metrics, dict) and isinstance(config := metrics.get("config"), dict):
-        if "name" in config:
-            config["name"] = min((config["name"].removeprefix(f"{o}_") for o in outputs), key=len)
-    elif isinstance(metrics, dict | list):
-        for item in metrics.values() if isinstance(metrics, dict) else metrics:
-            _unprefix(item, outputs)
 
 
 def stand_ins(shapes: Any) -> Any:

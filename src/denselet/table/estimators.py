@@ -148,10 +148,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def export(self, path: FilePath, format: str | None = None) -> None:
         """Write the model and its preprocessing as "onnx" or "c", or as the path's ending says."""
-        from denselet.export import sources, write
+        from denselet.export import export
 
         check_is_fitted(self)
-        write(sources.of_table(self.model_), path, format)
+        export(self.model_, path, format)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -76,7 +76,7 @@ class TableModel:
                     "Upgrade Denselet."
                 )
             networks = [
-                model_from_bytes(members[name], custom_objects, compile=False, source=name)
+                _network(name, members[name], custom_objects)
                 for name in map("networks/{}.keras".format, range(len(manifest["histories"])))
             ]
             head = {kind.task: kind for kind in (Classes, Numbers)}[manifest["task"]]
@@ -90,3 +90,9 @@ class TableModel:
             )
             model._step  # noqa: B018  Parts that do not fit together should fail here.
             return model
+
+
+def _network(name: str, data: bytes, custom_objects: Mapping[str, Any] | None) -> Model:
+    if archive.unpacked_size(data) > len(data):  # Zips within a zip would multiply its limit.
+        raise ValueError(f"Expected the members of {name} to be stored without compression.")
+    return model_from_bytes(data, custom_objects, compile=False, source=name)
