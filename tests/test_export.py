@@ -249,6 +249,27 @@ def test_what_cannot_be_exported_is_named(layer, reason, path):
     assert os.listdir() == []
 
 
+def test_the_layer_at_fault_in_a_subclass_is_named():
+    class Net(Model):
+        def __init__(self):
+            super().__init__()
+            self.odd = layers.Lambda(lambda x: x - ops.mean(x, axis=0), name="odd")
+            self.last = layers.Dense(1)
+
+        def call(self, x):
+            return self.last(self.odd(x * 2))
+
+    (model := Net())(normal(4, 3))
+    with pytest.raises(ValueError, match="the layer 'odd', as it depends on the whole batch"):
+        model.export("m.c")
+
+
+def test_onnx_refuses_more_than_protobuf_holds(monkeypatch):
+    monkeypatch.setattr("denselet.export.onnx.MAX_BYTES", 100)
+    with pytest.raises(ValueError, match="holds 100 bytes"):
+        Sequential([Input((9,)), layers.Dense(9)]).export("m.onnx")
+
+
 def test_the_source_and_header_go_together():
     model = Sequential([Input((2,)), layers.Dense(1)])
     Path("m.c").write_text("earlier")

@@ -5,7 +5,6 @@ import io
 import json
 import pickle
 import zipfile
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -167,19 +166,6 @@ def test_weights_load_whole_or_not_at_all(name, tmp_path):
     with pytest.warns(UserWarning, match="skipped"):
         other.load_weights(tmp_path / name, skip_mismatch=True)
     assert_equal_weights(other.layers[0], source.layers[0])
-
-
-def test_a_full_disk_leaves_the_earlier_file(tmp_path, monkeypatch):
-    def fill_up(path, data):
-        path.write_text("half")
-        raise OSError("No space left on device")
-
-    (model := network()).save(path := tmp_path / "m.keras")
-    monkeypatch.setattr(Path, "write_bytes", fill_up)
-    with pytest.raises(OSError, match="No space"):
-        network().save(path)
-    assert list(tmp_path.iterdir()) == [path]
-    assert_equal_weights(load_model(path), model)
 
 
 @pytest.mark.parametrize("name", ["m.keras", "m.h5"])

@@ -15,12 +15,13 @@ from denselet.export.names import Names
 try:
     from onnx import TensorProto, helper, numpy_helper
 except ImportError as error:
-    raise ImportError("Exporting to ONNX needs `pip install 'denselet[onnx]'`.") from error
+    raise ImportError("Exporting to ONNX needs `pip install onnx`.") from error
 
 if TYPE_CHECKING:
     from denselet.table.encoding import Encoder
 
 OPSET, ML_OPSET, IR_VERSION = 17, 2, 8
+MAX_BYTES = 2**31 - 2**24  # Of weights. A protobuf message, graph included, ends at 2 GiB.
 FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
 
 
@@ -58,6 +59,9 @@ class Builder:
 
 
 def render(formula: Formula, path: Path) -> dict[Path, bytes]:
+    size = sum(node.detail.values.nbytes for node in formula.nodes if node.op is Op.READ)
+    if size > MAX_BYTES:
+        raise ValueError(f"An ONNX file holds {MAX_BYTES:,} bytes of weights, but got {size:,}.")
     b = Builder(formula)
     # The ends choose their names first, so that only a clash among themselves can change one.
     for end in formula.encoder.columns if formula.encoder else formula.inputs:

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from denselet.table.columns.cells import spell
 from denselet.table.columns.frames import check_width
+from denselet.table.reading import bombs
 from denselet.table.reading.delimited import Delimited, lines, open_text
 from denselet.table.reading.layout import SAMPLE_ROWS, Row, as_block, data_rows, find_layout, quote
 from denselet.table.reading.options import ReadOptions
@@ -34,6 +35,8 @@ def open_source(
     """Choose a reader by suffix. Whatever goes wrong in it becomes a one-line error."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
+        if path.suffix.lower() == ".gz":
+            bombs.check_gzip(path)
         with ExitStack() as stack:
             if suffix in (".parquet", ".pq"):
                 yield _parquet(stack.enter_context(path.open("rb")))
@@ -73,6 +76,7 @@ def _excel(
 ) -> Source:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    bombs.check_workbook(path := Path(file.name))
     try:
         book = CalamineWorkbook.from_filelike(file)
         sheets = ", ".join(map(repr, book.sheet_names))
@@ -81,6 +85,7 @@ def _excel(
         cells: list[list[Any]] = []
         for name in [options.sheet] if options.sheet else book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            bombs.check_sheet(path, sheet.total_height + 1, sheet.total_width + 1)
             if cells := sheet.to_python(skip_empty_area=options.skip_rows is None):
                 if not options.sheet and len(book.sheet_names) > 1:
                     notes.append(f"Read sheet {name!r} of {sheets} (--sheet overrides).")

@@ -1,0 +1,69 @@
+"""A full disk or a kill during a write leaves the earlier file whole."""
+
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import denselet
+from denselet.table.writing import write_table
+
+resource = pytest.importorskip("resource")
+
+X = np.random.default_rng(0).normal(size=(200, 3))
+
+
+def network():
+    model = denselet.Sequential([denselet.Input((3,)), denselet.layers.Dense(1)])
+    model.compile("sgd", "mse")
+    return model
+
+
+def checkpoint(path):
+    network().fit(X, X[:, 0], callbacks=[denselet.callbacks.ModelCheckpoint(path)], verbose=0)
+
+
+WRITERS = {
+    **dict.fromkeys(("m.keras", "m.h5"), lambda path: network().save(path)),
+    **dict.fromkeys(("m.c", "m.onnx"), lambda path: network().export(path)),
+    **dict.fromkeys(
+        ("p.csv", "p.csv.gz", "p.parquet"), lambda path: write_table([pd.DataFrame(X)], path)
+    ),
+    "m.weights.h5": lambda path: network().save_weights(path),
+    "checkpoint.keras": checkpoint,
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_full_disk_is_one_line_that_names_the_file(name, tmp_path):
+    (path := tmp_path / name).write_text("earlier")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
+    try:
+        with pytest.raises(OSError, match=rf"\A.*File too large: '.*/{name}'\Z"):
+            WRITERS[name](path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_kill_leaves_the_earlier_file(tmp_path):
+    (path := tmp_path / "p.csv").write_text("earlier")
+    script = """
+import os, sys
+from denselet._files import replacing
+
+with replacing(sys.argv[1]) as draft:
+    draft.write_text("half")
+    os.kill(os.getpid(), 9)
+"""
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGKILL
+    assert path.read_text() == "earlier"
+
+
+def test_a_name_may_be_as_long_as_the_system_allows(tmp_path):
+    network().save(path := tmp_path / f"{'m' * 249}.keras")
+    assert list(tmp_path.iterdir()) == [path]
