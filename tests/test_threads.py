@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -73,3 +75,14 @@ def test_the_count_follows_affinity():
 def test_an_absurd_count_is_refused(count):
     with pytest.raises(ValueError, match="from 1 to 256"):
         keras.set_num_threads(count)
+
+
+def test_a_busy_pool_keeps_nothing_of_a_finished_map():
+    keras.set_num_threads(2)
+    release, item = threading.Event(), np.zeros(3)
+    threads.offer([release.wait] * max(len(threads._workers), 1))
+    threads.map_in_threads(len, [item, item])
+    kept = weakref.ref(item)
+    del item
+    assert kept() is None
+    release.set()

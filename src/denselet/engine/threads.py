@@ -56,22 +56,32 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) ->
         except BaseException as error:
             errors.append(error)
 
-    def work_holding(lock: threading.Lock) -> Callable[[], None]:
-        def job() -> None:
-            with lock:
-                work()
-
-        return job
-
-    locks = [threading.Lock() for _ in range(min(get_num_threads(), len(items)) - 1)]
-    offer([work_holding(lock) for lock in locks])
+    invitations = [_Invitation(work) for _ in range(min(get_num_threads(), len(items)) - 1)]
+    offer(invitations)
     work()
-    for lock in locks:
-        with lock:  # Waits for a thread that has begun. One that has not will find nothing to do.
-            pass
+    for invitation in invitations:
+        invitation.withdraw()
     if errors:
         raise errors[0]
     return [results[i] for i in range(len(items))]
+
+
+class _Invitation:
+    """A job that may wait in a busy pool for long after it is needed, and so must hold nothing."""
+
+    def __init__(self, work: Callable[[], None]) -> None:
+        self._work: Callable[[], None] | None = work
+        self._lock = threading.Lock()
+
+    def __call__(self) -> None:
+        with self._lock:
+            if self._work:
+                self._work()
+
+    def withdraw(self) -> None:
+        """Wait for the job if it has begun."""
+        with self._lock:
+            self._work = None
 
 
 def _serve() -> None:
