@@ -1,5 +1,6 @@
 import gc
 import multiprocessing
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import denselet as keras
+from denselet.engine.llvm import jit
 
 X = np.random.default_rng(0).normal(size=(600, 40)).astype(np.float32)
 
@@ -41,6 +43,22 @@ def test_models_train_after_a_fork():
     train(700)  # So that the parent has compiled code and threads.
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map_async(train, [5, 700]).get(timeout=60) == [train(5), train(700)]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="Needs fork.")
+def test_a_fork_waits_for_a_thread_that_is_inside_llvm():
+    inside = threading.Event()
+
+    def linger():
+        with jit.LOCK:
+            inside.set()
+            threading.Event().wait(0.3)
+
+    threading.Thread(target=linger).start()
+    inside.wait()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(train, [6]).get(timeout=60) == train(6)
 
 
 def test_one_model_predicts_from_several_threads():

@@ -22,7 +22,10 @@ from ._version import __version__ as __version__
 from .backend import Variable as Variable
 from .engine.threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads
 from .layers import Input as Input, Layer as Layer
+from .losses import Loss as Loss
+from .metrics import Metric as Metric
 from .models import Model as Model, Sequential as Sequential
+from .optimizers import Optimizer as Optimizer
 from .table.estimators import (
     TableClassifier as TableClassifier,
     TableRegressor as TableRegressor,

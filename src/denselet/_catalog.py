@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
+import denselet  # For `denselet.saving`, which needs this module and so is loaded on first use.
+
 Part = TypeVar("Part", bound=Callable[..., Any])
 
 _names_given: Counter[str] = Counter()
@@ -79,7 +81,8 @@ class Catalog:
         """Return the class or function called `name`."""
         if part := self.parts.get(name) or users_parts.get(name):
             return part
-        known = sorted(known for known in self.parts if known.islower())
+        # An alias such as "adamw" is filed after "adam_w", and takes its place here.
+        known = sorted({key.replace("_", ""): key for key in self.parts if key.islower()}.values())
         nearest = difflib.get_close_matches(name.lower(), known, n=1)
         advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {', '.join(known)}."
         raise ValueError(f"Unknown {self.kind} {name!r}. {advice}")
@@ -90,9 +93,27 @@ class Catalog:
             raise AttributeError(f"Denselet has no {self.kind} called {name!r}.")
         return self.parts[name]
 
+    def public_names(self) -> list[str]:
+        """The names for `import *`: a class's own, and all of a function's."""
+        parts = self.parts.items()
+        return [name for name, part in parts if name == part.__name__ or inspect.isfunction(part)]
+
+    def serialize(self, part: Any) -> Any:
+        """Describe a part in values that JSON can hold."""
+        return denselet.saving.serialize_keras_object({self.kind: part})[self.kind]
+
+    def deserialize(self, config: Any, custom_objects: Mapping[str, Any] | None = None) -> Any:
+        """Undo `serialize`."""
+        rebuilt = denselet.saving.deserialize_keras_object({self.kind: config}, custom_objects)
+        part = rebuilt[self.kind]
+        part = self.find(part) if isinstance(part, str) else part
+        return part() if isinstance(part, type) else part
+
     def get(self, identifier: Any, accepted: type | None = None) -> Any:
         """Resolve a name, a class or a config; pass on a callable or an `accepted` object."""
         if isinstance(identifier, Mapping) and "class_name" in identifier:
+            if identifier.get("module"):  # It comes from `serialize`, and may hold arrays or parts.
+                return self.deserialize(identifier)
             part: Any = self.find(identifier["class_name"])
             return part.from_config(identifier.get("config", {}))
         part = self.find(identifier) if isinstance(identifier, str) else identifier

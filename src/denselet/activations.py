@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import denselet
 from denselet import ops
 from denselet._catalog import Catalog
 from denselet.core.symbolic import op
@@ -40,10 +41,13 @@ from denselet.ops import (
 
 Activation = Callable[[Tensor], Tensor]
 catalog = Catalog("activation")
+serialize, deserialize = catalog.serialize, catalog.deserialize
 
 
 def get(identifier: Any) -> Activation:
     """Return the activation for a name, a function or a layer."""
+    if identifier in ("ELU", "LeakyReLU", "PReLU", "ReLU", "Softmax"):  # Keras 2 took these too.
+        identifier = getattr(denselet.layers, identifier)
     activation: Activation = linear if identifier is None else catalog.get(identifier)
     return activation
 

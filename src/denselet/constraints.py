@@ -10,6 +10,7 @@ from denselet.ops.shapes import Axes
 from denselet.scripts.imports import other_names
 
 catalog = Catalog("constraint")
+serialize, deserialize = catalog.serialize, catalog.deserialize
 
 
 def get(identifier: Any) -> Callable[[Tensor], Tensor] | None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from denselet._arguments import one_of
 from denselet._catalog import Catalog, Configurable
 from denselet._random import next_seed
 
@@ -16,6 +17,7 @@ Shape = tuple[int, ...]
 Axes = Sequence[int] | None
 
 catalog = Catalog("initializer")
+serialize, deserialize = catalog.serialize, catalog.deserialize
 
 # What is left of a unit normal's standard deviation once it is cut off at two sigma.
 _TRUNCATED_STDDEV = 0.87962566103423978
@@ -182,10 +184,8 @@ class VarianceScaling(_RandomInitializer):
         distribution = distribution.lower()
         if distribution == "normal":
             distribution = "truncated_normal"
-        _require_choice("mode", mode, "fan_in", "fan_out", "fan_avg")
-        _require_choice(
-            "distribution", distribution, "uniform", "truncated_normal", "untruncated_normal"
-        )
+        one_of("mode", mode, ("fan_in", "fan_out", "fan_avg"))
+        one_of("distribution", distribution, ("uniform", "truncated_normal", "untruncated_normal"))
         if not scale > 0:
             raise ValueError(f"Expected `scale` above 0, but got {scale}.")
         if (input_axes is None) != (output_axes is None):
@@ -217,11 +217,6 @@ class VarianceScaling(_RandomInitializer):
             return math.prod(shape), math.prod(shape)
         *window, inputs, outputs = shape
         return math.prod(window) * inputs, math.prod(window) * outputs
-
-
-def _require_choice(argument: str, value: str, *choices: str) -> None:
-    if value not in choices:
-        raise ValueError(f"Expected `{argument}` to be one of {choices}, but got {value!r}.")
 
 
 class _Preset(VarianceScaling):

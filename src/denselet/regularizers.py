@@ -9,6 +9,7 @@ from denselet.core.tensor import Operand, Tensor
 from denselet.core.variable import Setting
 
 catalog = Catalog("regularizer")
+serialize, deserialize = catalog.serialize, catalog.deserialize
 
 _FACTOR = "the penalty's factor as a finite number, 0 or more"
 
@@ -26,13 +27,13 @@ class Regularizer(Configurable):
 
 @catalog.register()
 class L1(Regularizer):
-    """l1 * sum(|x|)."""
+    """l1 * sum(|x|). `l` is Keras 2's name for the factor."""
 
     l1 = Setting(_FACTOR, 0)
     _l1: Tensor
 
-    def __init__(self, l1: float = 0.01) -> None:
-        self.l1 = l1
+    def __init__(self, l1: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
+        self.l1 = l1 if l is None else l
 
     def __call__(self, x: Operand) -> Tensor:
         return self._l1 * ops.sum(ops.absolute(x))
@@ -40,13 +41,13 @@ class L1(Regularizer):
 
 @catalog.register()
 class L2(Regularizer):
-    """l2 * sum(x * x)."""
+    """l2 * sum(x * x). `l` is Keras 2's name for the factor."""
 
     l2 = Setting(_FACTOR, 0)
     _l2: Tensor
 
-    def __init__(self, l2: float = 0.01) -> None:
-        self.l2 = l2
+    def __init__(self, l2: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
+        self.l2 = l2 if l is None else l
 
     def __call__(self, x: Operand) -> Tensor:
         return self._l2 * ops.sum(ops.square(x))

@@ -21,6 +21,7 @@ Operand: TypeAlias = Union["Tensor", ArrayLike]
 
 
 EPSILON = 1e-7  # Keras's guard against dividing by zero.
+MAX_SIZE = 2**30  # Values in a tensor or, if it is batched, in each of its rows.
 
 
 def dtype_name(dtype: object) -> str:
@@ -38,6 +39,11 @@ def known_size(dims: Dims) -> int:
     return math.prod(size for size in dims if size is not None)
 
 
+def require_size(dims: Dims, what: str = "a tensor") -> None:
+    if known_size(dims) > MAX_SIZE or any(size is not None and size < 1 for size in dims):
+        raise ValueError(f"Expected {what} to hold 1 to {MAX_SIZE:,} values, but got shape {dims}.")
+
+
 def matrix_shape(dims: Dims, size: int | None = None) -> Shape:
     """The matrix behind a tensor that has `size` values (for each row, if it is batched)."""
     columns = (dims[-1] if dims else 1) or 1
@@ -51,6 +57,7 @@ class Tensor:
     dtype = "float32"
 
     def __init__(self, node: Node, shape: Dims) -> None:
+        require_size(shape)
         self._node = node
         self.shape = shape
 

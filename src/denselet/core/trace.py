@@ -28,6 +28,7 @@ class Trace:
     assigned: dict[Matrix, Node] = field(default_factory=dict)
     other_effects: list[Node] = field(default_factory=list)
     penalties: list["Tensor"] = field(default_factory=list)
+    added_by: dict["Tensor", object] = field(default_factory=dict)  # The layer behind a penalty.
     checks: list[IndexCheck] = field(default_factory=list)
     # The input of each sigmoid and softmax, by its output, for the cross-entropies.
     logits: dict[Node, "Tensor"] = field(default_factory=dict)

@@ -90,9 +90,11 @@ def _from_frame(frame: Any, role: str) -> np.ndarray:
         return np.empty(frame.shape)
     if _is_from(frame, "polars", "DataFrame"):
         columns = [(column.name, column) for column in frame.get_columns()]
-    elif len(set(frame.dtypes)) == 1 and (whole := np.asarray(frame)).dtype.kind in _NUMERIC_KINDS:
-        return whole
     else:
+        # Mixed columns may come out as objects, which is cheap to find out only for a few rows.
+        worth_trying = len(frame) < 100 or len(set(frame.dtypes)) == 1
+        if worth_trying and (whole := np.asarray(frame.to_numpy())).dtype.kind in _NUMERIC_KINDS:
+            return whole
         columns = list(frame.items())
     return np.column_stack(
         [_to_numbers(np.asarray(column), f"column {name!r} of {role}") for name, column in columns]

@@ -65,7 +65,7 @@ class Rows:
 
     def split(self, share: float) -> tuple["Rows", "Rows"]:
         """Hold out the last `share` of the rows, rounding as Keras does."""
-        cut = math.floor(len(self) * (1.0 - share))
+        cut = math.floor(len(self) * (1.0 - share)) if 0 < share < 1 else 0
         if not 0 < cut < len(self):
             raise ValueError(
                 f"validation_split={share} leaves no rows on one side of the {len(self)} given. "

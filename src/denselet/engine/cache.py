@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,10 +23,7 @@ CHECKSUM_BYTES = 32
 
 _loaded: OrderedDict[str, "Library"] = OrderedDict()
 _lock = threading.RLock()
-if hasattr(os, "register_at_fork"):  # A child must not inherit a compile that is half done.
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
+_held_for_fork = ExitStack()
 
 
 def library(description: str, write_ir: Callable[[Any, Target], str]) -> "Library":
@@ -99,3 +97,21 @@ def _checksum(key: str, object_code: bytes) -> bytes:
 def _engine_version() -> str:
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
+
+
+def _hold_locks() -> None:
+    """A child must not inherit a compile that is half done, nor a lock that another thread has."""
+    _held_for_fork.enter_context(_lock)
+    # Looking up an address and freeing code both take llvmlite's lock without this module's.
+    if llvm_lock := getattr(sys.modules.get("denselet.engine.llvm.jit"), "LOCK", None):
+        _held_for_fork.enter_context(llvm_lock)
+
+
+def _release_locks() -> None:
+    _held_for_fork.pop_all().close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_hold_locks, after_in_parent=_release_locks, after_in_child=_release_locks
+    )

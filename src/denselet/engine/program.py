@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from denselet.engine import cache, graph, threads
 from denselet.engine.crew import Crew
 from denselet.engine.graph import Node, Op
-from denselet.engine.memory import LOOK_AHEAD, Cell, Memory, Port, Total, aligned_zeros
+from denselet.engine.memory import LOOK_AHEAD, Cell, Layout, Memory, Port, Total, aligned_zeros
 from denselet.engine.schedule import work
 
 Table = NDArray[np.float32]
@@ -22,6 +22,8 @@ WORK_PER_ROW = 400  # For fetching it from anywhere in memory.
 WORK_TO_WAKE_THREADS = 20_000_000  # A few times what waking them takes.
 WORK_THAT_THREADS_SURELY_HELP = 50_000_000  # In one step.
 ORDER, CREW = 1, 2  # Their places among a program's slots.
+MAX_NODES = 200_000  # A Dense layer in training takes about a hundred.
+MAX_VALUES = 2**33  # In one matrix. Offsets then stay far from overflowing.
 
 
 class Program:
@@ -30,6 +32,7 @@ class Program:
     def __init__(self, effects: Sequence[Node], capacity: int) -> None:
         self.capacity = capacity
         self.nodes = graph.ancestry(effects)
+        self._require_within_limits()
         memories = (node.detail for node in self.nodes if isinstance(node.detail, Memory))
         self.slots: list[Memory | str] = ["workspace", "order", "crew", *dict.fromkeys(memories)]
         self.library = cache.library(
@@ -45,6 +48,20 @@ class Program:
     def work(self) -> int:
         """Roughly what one full step costs, in multiply-adds."""
         return work(self.nodes, self.capacity) + self.capacity * WORK_PER_ROW
+
+    def _require_within_limits(self) -> None:
+        if len(self.nodes) > MAX_NODES:
+            raise ValueError(
+                f"Expected a step of up to {MAX_NODES:,} operations, but got {len(self.nodes):,}. "
+                "Use fewer layers, or whole-tensor ops in place of a Python loop."
+            )
+        for shape in {node.shape for node in self.nodes}:
+            rows, columns = Layout.of(shape, self.capacity)
+            if rows * columns > MAX_VALUES:
+                raise ValueError(
+                    f"Expected up to {MAX_VALUES:,} values in a tensor for one batch, but got "
+                    f"{rows:,} rows of {columns:,}. Use a smaller batch or a narrower layer."
+                )
 
     def _number(self, name: str) -> int:
         return c_int64.from_address(self.library.address(name)).value

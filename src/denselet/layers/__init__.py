@@ -3,7 +3,7 @@
 from denselet.layers.activation import ELU, LeakyReLU, PReLU, ReLU, Softmax
 from denselet.layers.core import Activation, Dense, Embedding, Identity, Lambda
 from denselet.layers.input import Input, InputLayer
-from denselet.layers.layer import Layer
+from denselet.layers.layer import Layer, catalog
 from denselet.layers.merging import (
     Add,
     Average,
@@ -82,11 +82,14 @@ __all__ = [
     "add",
     "average",
     "concatenate",
+    "deserialize",
     "dot",
     "maximum",
     "minimum",
     "multiply",
+    "serialize",
     "subtract",
 ]
 
+serialize, deserialize = catalog.serialize, catalog.deserialize
 __getattr__ = other_names(__name__)

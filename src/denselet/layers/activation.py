@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from denselet import constraints, initializers, ops, regularizers
+from denselet._arguments import not_negative
 from denselet.core.tensor import Dims, Tensor
 from denselet.layers.layer import Layer, catalog
 from denselet.ops.shapes import Axes
@@ -21,9 +22,9 @@ class ReLU(Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.max_value = None if max_value is None else _not_negative("max_value", max_value)
-        self.negative_slope = _not_negative("negative_slope", negative_slope)
-        self.threshold = _not_negative("threshold", threshold)
+        self.max_value = None if max_value is None else not_negative("max_value", max_value)
+        self.negative_slope = not_negative("negative_slope", negative_slope)
+        self.threshold = not_negative("threshold", threshold)
 
     def call(self, inputs: Tensor) -> Tensor:
         return ops.relu(inputs, self.negative_slope, self.max_value, self.threshold)
@@ -32,7 +33,7 @@ class ReLU(Layer):
 @catalog.register()
 class LeakyReLU(Layer):
     def __init__(self, negative_slope: float = 0.3, **kwargs: Any) -> None:
-        self.negative_slope = _not_negative("negative_slope", negative_slope)
+        self.negative_slope = not_negative("negative_slope", negative_slope)
         super().__init__(**kwargs)
 
     def call(self, inputs: Tensor) -> Tensor:
@@ -85,9 +86,3 @@ class Softmax(Layer):
 
     def call(self, inputs: Tensor) -> Tensor:
         return ops.softmax(inputs, self.axis)
-
-
-def _not_negative(name: str, value: float) -> float:
-    if value is None or not value >= 0:
-        raise ValueError(f"Expected `{name}` to be 0 or more, but got {value!r}.")
-    return float(value)

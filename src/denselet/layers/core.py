@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from denselet import activations, constraints, initializers, ops, regularizers
+from denselet._arguments import positive_integer
 from denselet.core import trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.core.variable import Variable
-from denselet.layers.layer import Layer, catalog, positive_integer
+from denselet.layers.layer import Layer, catalog
+from denselet.ops.shapes import look_up
 from denselet.scripts.imports import other_names
 
 
@@ -111,7 +113,7 @@ class Embedding(Layer):
         advice = "Number the categories from 0, and make `input_dim` the largest number plus 1."
         check = trace.IndexCheck(inputs, self.input_dim, f"indices for {self.name}", advice)
         trace.current().checks.append(check)
-        return ops.take(self.embeddings, inputs, axis=0)
+        return look_up(self.embeddings, inputs)
 
 
 @catalog.register()

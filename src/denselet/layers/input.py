@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from denselet import ops
+from denselet._arguments import positive_integer
 from denselet.core.symbolic import Call, KerasTensor
-from denselet.core.tensor import Dims, Tensor, dtype_name, known_size
+from denselet.core.tensor import Dims, Tensor, dtype_name, known_size, require_size
 from denselet.engine.memory import Port
-from denselet.layers.layer import Layer, catalog, positive_integer
+from denselet.layers.layer import Layer, catalog
 
 
 def fed(dims: Dims) -> tuple[Port, Tensor]:
@@ -37,6 +38,7 @@ class InputLayer(Layer):
             raise ValueError("Expected the shape of one row, as in `Input(shape=(13,))`.")
         sizes = sizes if isinstance(sizes, Sequence) else [sizes]
         self.batch_shape: Dims = (None, *(positive_integer("shape", size) for size in sizes))
+        require_size(self.batch_shape, "each row of an input")
         self.dtype = dtype_name(dtype)
         self.built = True
         call = Call(self, (), {})

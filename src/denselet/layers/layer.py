@@ -8,18 +8,18 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from denselet import constraints, initializers, ops, regularizers
+from denselet import activations, constraints, initializers, ops, regularizers
+from denselet._arguments import positive_integer as positive_integer
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
 from denselet._legacy import respelled
 from denselet.core import nest, trace
 from denselet.core.symbolic import Call
-from denselet.core.tensor import Dims, Tensor, known_size, require_float32
+from denselet.core.tensor import Dims, Tensor, known_size, require_float32, require_size
 from denselet.core.variable import FreeVariable, Variable
 from denselet.mixed_precision import as_policy
 
 catalog = Catalog("layer")
 
-MAX_WEIGHT_SIZE = 2**30
 _NOT_IN_CONFIG = ("weights", "input_shape", "output_shape")  # These attributes mean other things.
 
 Held = TypeVar("Held")
@@ -151,11 +151,7 @@ class Layer(Configurable):
         if isinstance(shape, str):
             raise TypeError(f"Expected the shape first. Write add_weight(name={shape!r}, ...).")
         shape = () if shape is None else tuple(map(int, np.atleast_1d(shape)))
-        if not 0 < known_size(shape) <= MAX_WEIGHT_SIZE:
-            raise ValueError(
-                f"Expected a weight of 1 to {MAX_WEIGHT_SIZE:,} values, but {self.name} asks for "
-                f"shape {shape}."
-            )
+        require_size(shape, f"a weight of {self.name}")
         fill = initializers.get("glorot_uniform" if initializer is None else initializer)
         with trace.paused():
             values = np.asarray(fill(shape, dtype="float32"))
@@ -189,13 +185,17 @@ class Layer(Configurable):
                 "Expected `add_loss` within a layer's `call`. Move the formula into a small "
                 "Layer subclass that returns its input."
             )
-        recording.penalties += [ops.sum(term) for term in nest.flatten(loss)]
+        terms = [ops.sum(term) for term in nest.flatten(loss)]
+        recording.penalties += terms
+        recording.added_by |= dict.fromkeys(terms, self)
 
     @property
     def losses(self) -> list[Tensor]:
         """What `add_loss` was given in the last direct call, then the weights' penalties."""
-        recording = trace.active()
-        added = recording.penalties if recording else [x.value for x in self._last_penalties]
+        if recording := trace.active():
+            added = [term for term, layer in recording.added_by.items() if self._contains(layer)]
+        else:
+            added = [term.value for term in self._last_penalties]
         return [*added, *(w.regularizer(w) for w in self.trainable_weights if w.regularizer)]
 
     @property
@@ -213,14 +213,16 @@ class Layer(Configurable):
         """Unlike `layers`, this is not for a subclass to use as it likes."""
         return self._held(Layer) if "_assigned_layers" in vars(self) else self.layers
 
+    def _contains(self, layer: object) -> bool:
+        return layer is self or any(inner._contains(layer) for inner in self._inner_layers)
+
     def _held(self, kind: type[Held]) -> list[Held]:
         return list(dict.fromkeys(_within(vars(self).values(), kind)))
 
     @property
     def _own_weights(self) -> list[Variable]:
-        known = {*self._learned, *self._state}
         for weight in self._held(FreeVariable):
-            if weight not in known:
+            if weight not in {*self._learned, *self._state}:
                 self._adopt(weight)
         return self._learned + self._state
 
@@ -258,6 +260,8 @@ class Layer(Configurable):
         config = {name: getattr(self, name) for name in names if hasattr(self, name)}
         if self.activity_regularizer is None:
             config.pop("activity_regularizer", None)
+        if type(self).__module__.startswith("denselet."):  # A user's class may not take names.
+            config = {name: _spelled_out(name, value) for name, value in config.items()}
         return {"name": self.name, "trainable": self.trainable, **config}
 
     @classmethod
@@ -314,10 +318,13 @@ class Layer(Configurable):
         return f"<{type(self).__name__} name={self.name}, built={self.built}>"
 
 
-def positive_integer(name: str, value: Any) -> int:
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise ValueError(f"Expected `{name}` to be a whole number above 0, but got {value!r}.")
-    return int(value)
+def _spelled_out(argument: str, value: Any) -> Any:
+    """Give a built-in part as Keras's configs do. The user's own stay objects, to be used again."""
+    for family in (activations, constraints, initializers, regularizers):
+        parts = family.catalog.parts.values()
+        if argument.endswith(family.catalog.kind) and (value in parts or type(value) in parts):
+            return family.serialize(value)
+    return value
 
 
 def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
@@ -338,9 +345,15 @@ def _shapes(tensors: Any) -> Any:
     return nest.map_leaves(lambda x: getattr(x, "shape", None), tensors)
 
 
-def _within(values: Iterable[Any], kind: type[Held]) -> Iterable[Held]:
+def _within(values: Iterable[Any], kind: type[Held]) -> list[Held]:
+    found: list[Held] = []
+    wanted = (kind, list, tuple, dict)  # One test rules out most attributes: each step asks.
     for value in values:
+        if not isinstance(value, wanted):
+            continue
         if isinstance(value, kind):
-            yield value
-        elif isinstance(value, list | tuple | dict):
-            yield from _within(value.values() if isinstance(value, dict) else value, kind)
+            found.append(value)
+        elif value:
+            items: Any = value.values() if isinstance(value, dict) else value
+            found += _within(items, kind)
+    return found

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from denselet import initializers, ops, random
+from denselet._arguments import positive_integer
 from denselet.core.tensor import Dims, Tensor
 from denselet.core.variable import Setting
-from denselet.layers.layer import Layer, catalog, positive_integer
+from denselet.layers.layer import Layer, catalog
+from denselet.ops.shapes import look_up
 
 
 @catalog.register()
@@ -44,7 +46,7 @@ class CategoryEmbedding(Layer):
                 random.uniform(codes.shape, seed=self.seed_generator) >= self._unknown_rate
             )
         rows = ops.where(known, codes, 0) + (np.cumsum(self.sizes) - self.sizes)
-        return ops.reshape(ops.take(self.embeddings, rows, axis=0), (None, -1))
+        return ops.reshape(look_up(self.embeddings, rows), (None, -1))
 
 
 @catalog.register()
@@ -70,15 +72,12 @@ class PiecewiseLinearEmbedding(Layer):
     def call(self, inputs: Tensor) -> Tensor:
         columns = ops.shape(inputs)[1]
         below = np.tri(self.bins + 1, self.bins, k=-1)
-        heights = ops.matmul(
-            below - below.mean(axis=0), self.rises
-        )  # Centred, to spare the biases.
-        heights = ops.reshape(heights, (-1, self.output_dim))
+        centred = below - below.mean(axis=0)  # To spare the biases.
+        heights = ops.reshape(ops.matmul(centred, self.rises), (-1, self.output_dim))
         place = ops.clip(inputs, 0, 1) * self.bins
         piece = ops.minimum(ops.floor(place), self.bins - 1)
         left, right = (
-            ops.take(heights, (piece + side) * columns + np.arange(columns), axis=0)
-            for side in (0, 1)
+            look_up(heights, (piece + side) * columns + np.arange(columns)) for side in (0, 1)
         )
         return ops.reshape(left + (right - left) * ops.expand_dims(place - piece, -1), (None, -1))
 

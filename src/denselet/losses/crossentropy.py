@@ -5,23 +5,15 @@ came from, which gives an exact loss. Other probabilities are clipped away from 
 """
 
 from denselet import activations, ops
+from denselet._arguments import fraction
 from denselet.core import trace
-from denselet.core.tensor import Operand, Tensor, as_tensor
-from denselet.losses.loss import EPSILON, FormulaLoss, catalog, same_rank
-
-
-def _logits(y_pred: Tensor, from_logits: bool) -> Tensor | None:
-    return trace.current().logits.get(y_pred.node, y_pred if from_logits else None)
-
-
-def _clip(probabilities: Tensor) -> Tensor:
-    return ops.clip(probabilities, EPSILON, 1 - EPSILON)
+from denselet.core.tensor import EPSILON, Operand, Tensor, as_tensor
+from denselet.losses.loss import FormulaLoss, catalog, same_rank
+from denselet.ops.nn import logits_of, shares
 
 
 def _smooth(y_true: Tensor, share: float, classes: int) -> Tensor:
-    if not 0 <= share <= 1:
-        raise ValueError(f"Expected `label_smoothing` from 0 to 1, but got {share}.")
-    return y_true * (1 - share) + share / classes
+    return y_true * (1 - fraction("label_smoothing", share)) + share / classes
 
 
 def _require_same_shape(y_true: Tensor, y_pred: Tensor, advice: str) -> None:
@@ -35,10 +27,9 @@ def _require_same_shape(y_true: Tensor, y_pred: Tensor, advice: str) -> None:
 def binary_terms(y_true: Tensor, y_pred: Tensor, from_logits: bool) -> Tensor:
     """The binary cross-entropy of each output."""
     _require_same_shape(y_true, y_pred, "For two classes, end the model with Dense(1, 'sigmoid').")
-    if (z := _logits(y_pred, from_logits)) is not None:
+    if (z := logits_of(y_pred, from_logits)) is not None:
         return _binary_on_logits(y_true, z)
-    p = _clip(y_pred)
-    return -(y_true * ops.log(p) + (1 - y_true) * ops.log(1 - p))
+    return ops.binary_crossentropy(y_true, y_pred)
 
 
 def _binary_on_logits(y: Tensor, z: Tensor) -> Tensor:
@@ -68,9 +59,9 @@ def categorical_crossentropy(
     axis: int = -1,
 ) -> Tensor:
     y_true, y_pred = _distributions(y_true, y_pred, label_smoothing, axis)
-    if (z := _logits(y_pred, from_logits)) is not None:
+    if (z := logits_of(y_pred, from_logits)) is not None:
         return _categorical_on_logits(y_true, z, axis)
-    return -ops.sum(y_true * ops.log(_shares(y_pred, axis)), axis)
+    return ops.categorical_crossentropy(y_true, y_pred, axis=axis)
 
 
 def _distributions(
@@ -80,10 +71,6 @@ def _distributions(
     advice = "For whole-number labels, use 'sparse_categorical_crossentropy'."
     _require_same_shape(y_true, y_pred, advice)
     return _smooth(y_true, label_smoothing, ops.shape(y_true)[axis]), y_pred
-
-
-def _shares(y_pred: Tensor, axis: int) -> Tensor:
-    return _clip(y_pred / ops.sum(y_pred, axis, keepdims=True))
 
 
 def _categorical_on_logits(y: Tensor, z: Tensor, axis: int) -> Tensor:
@@ -109,8 +96,8 @@ def sparse_categorical_crossentropy(
     labels = labels if counted is None else labels * counted
     advice = "Number the classes from 0, and give the last layer one unit for each."
     trace.current().checks.append(trace.IndexCheck(labels, classes, "labels", advice))
-    z = _logits(y_pred, from_logits)
-    z = ops.log(_clip(y_pred)) if z is None else z
+    z = logits_of(y_pred, from_logits)
+    z = ops.log(ops.clip(y_pred, EPSILON, 1 - EPSILON)) if z is None else z
     y_true = _smooth(ops.one_hot(labels, classes), label_smoothing, classes)
     return _categorical_on_logits(y_true, z, axis=-1) * (1 if counted is None else counted)
 
@@ -161,7 +148,7 @@ def categorical_focal_crossentropy(
     axis: int = -1,
 ) -> Tensor:
     y_true, y_pred = _distributions(y_true, y_pred, label_smoothing, axis)
-    p = _shares(activations.softmax(y_pred, axis) if from_logits else y_pred, axis)
+    p = shares(activations.softmax(y_pred, axis) if from_logits else y_pred, axis)
     return -ops.sum(y_true * ops.log(p) * (1 - p) ** gamma * alpha, axis)
 
 

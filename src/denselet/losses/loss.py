@@ -6,13 +6,13 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 from denselet import ops
+from denselet._arguments import one_of
 from denselet._catalog import Catalog, Configurable, snake_case
 from denselet.core.tensor import Operand, Tensor, as_tensor
 
 catalog = Catalog("loss")
 Formula = Callable[..., Tensor]
 
-EPSILON = 1e-7
 REDUCTIONS = ("sum_over_batch_size", "mean", "mean_with_sample_weight", "sum", "none", None)
 
 
@@ -32,10 +32,8 @@ class Loss(Configurable):
         dtype: object = None,
     ) -> None:
         reduction = "sum_over_batch_size" if reduction == "auto" else reduction
-        if reduction not in REDUCTIONS:
-            raise ValueError(f"Expected a `reduction` among {REDUCTIONS}, but got {reduction!r}.")
         self.name = name or snake_case(type(self).__name__)
-        self.reduction = reduction
+        self.reduction = one_of("reduction", reduction, REDUCTIONS)
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         raise NotImplementedError(f"{type(self).__name__} needs a `call(y_true, y_pred)` method.")

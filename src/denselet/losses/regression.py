@@ -3,8 +3,8 @@
 import math
 
 from denselet import activations, ops
-from denselet.core.tensor import Operand, Tensor
-from denselet.losses.loss import EPSILON, FormulaLoss, catalog, same_rank
+from denselet.core.tensor import EPSILON, Operand, Tensor
+from denselet.losses.loss import FormulaLoss, catalog, same_rank
 
 
 def _errors(y_true: Operand, y_pred: Operand) -> Tensor:

@@ -1,13 +1,17 @@
 """The area under a curve, estimated from the counts at a row of thresholds."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from denselet import activations, ops
-from denselet.core.tensor import Operand
+from denselet._arguments import one_of
+from denselet.core.tensor import Operand, Tensor
 from denselet.metrics.confusion import Counts, cases, share
-from denselet.metrics.metric import Metric, catalog, require_choice
+from denselet.metrics.metric import Metric, catalog
+
+MAX_THRESHOLDS = 1_000_000
 
 _HEIGHTS: dict[str, Callable[[Counts, Counts], Counts]] = {
     "interpolation": lambda a, b: (a + b) / 2,
@@ -36,12 +40,10 @@ class AUC(Metric):
         from_logits: bool = False,
     ) -> None:
         super().__init__(name)
-        if num_thresholds < 2:
-            raise ValueError(f"Expected `num_thresholds` of 2 or more, but got {num_thresholds}.")
-        self.curve = require_choice("curve", curve.upper(), ("ROC", "PR"))
+        self.curve = one_of("curve", curve.upper(), ("ROC", "PR"))
         method = summation_method.lower()
-        self.summation_method = require_choice("summation_method", method, tuple(_HEIGHTS))
-        inner = np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else thresholds
+        self.summation_method = one_of("summation_method", method, tuple(_HEIGHTS))
+        inner = even_cuts(num_thresholds)[1:-1] if thresholds is None else thresholds
         self._cuts = np.array([-1, *sorted(inner), 2])  # All scores pass the first, none the last.
         self.num_thresholds, self.thresholds = len(self._cuts), thresholds
         self.multi_label, self.num_labels = multi_label, num_labels
@@ -55,9 +57,7 @@ class AUC(Metric):
         if self.label_weights is not None and not self.multi_label:
             weights *= self.label_weights
         shape = (-1, ops.shape(scores)[-1], 1) if self.multi_label else (-1, 1)
-        truth, scores, weights = (ops.reshape(x, shape) for x in (truth, scores, weights))
-        passed = scores > self._cuts
-        self.add_sums([ops.sum(passed * (weights * x), axis=0) for x in (truth != 0, truth == 0)])
+        self.add_sums(weights_above(self._cuts, (truth, scores, weights), shape))
 
     def read(self) -> float:
         if not self._tallies:
@@ -74,6 +74,23 @@ class AUC(Metric):
         recall = share(tp, tp[0])
         x, y = (share(fp, fp[0]), recall) if self.curve == "ROC" else (recall, share(tp, tp + fp))
         return (x[:-1] - x[1:]) * _HEIGHTS[self.summation_method](y[:-1], y[1:])
+
+
+def even_cuts(count: int) -> Counts:
+    if not 2 <= count <= MAX_THRESHOLDS:
+        raise ValueError(
+            f"Expected `num_thresholds` from 2 to {MAX_THRESHOLDS:,}, but got {count}."
+        )
+    return np.linspace(0, 1, count)
+
+
+def weights_above(
+    cuts: Counts, parts: Sequence[Tensor], shape: Sequence[Any] = (-1, 1)
+) -> list[Tensor]:
+    """From what `cases` returns, the true and the false positives at each threshold."""
+    truth, scores, weights = (ops.reshape(x, shape) for x in parts)
+    passed = scores > cuts
+    return [ops.sum(passed * (weights * x), axis=0) for x in (truth != 0, truth == 0)]
 
 
 def _precision_integrals(tp: Counts, flagged: Counts) -> Counts:

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from denselet import ops
+from denselet._arguments import one_of
 from denselet.core.tensor import Operand
 from denselet.metrics.confusion import cases, share
-from denselet.metrics.metric import Metric, catalog, require_choice
+from denselet.metrics.metric import Metric, catalog
 
 
 @catalog.register("fbeta_score")
@@ -25,7 +26,7 @@ class FBetaScore(Metric):
         dtype: object = None,
     ) -> None:
         super().__init__(name)
-        self.average = require_choice("average", average, (None, "micro", "macro", "weighted"))
+        self.average = one_of("average", average, (None, "micro", "macro", "weighted"))
         self.beta, self.threshold = beta, threshold
 
     def update_state(

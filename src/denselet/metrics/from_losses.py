@@ -1,7 +1,14 @@
 """The losses as metrics."""
 
 from denselet.core.tensor import Operand, Tensor
-from denselet.losses import crossentropy, hinges, regression
+from denselet.losses import hinges, regression
+from denselet.losses.crossentropy import (
+    binary_crossentropy,
+    categorical_crossentropy,
+    counted_labels,
+    kl_divergence,
+    sparse_categorical_crossentropy,
+)
 from denselet.losses.loss import weights_for
 from denselet.metrics.metric import FormulaMetric, catalog
 
@@ -56,27 +63,27 @@ class CategoricalHinge(FormulaMetric):
 
 @catalog.register()
 class KLDivergence(FormulaMetric):
-    formula = crossentropy.kl_divergence
+    formula = kl_divergence
 
 
 @catalog.register("bce", "BCE")
 class BinaryCrossentropy(FormulaMetric):
-    formula = crossentropy.binary_crossentropy
+    formula = binary_crossentropy
 
 
 @catalog.register()
 class CategoricalCrossentropy(FormulaMetric):
-    formula = crossentropy.categorical_crossentropy
+    formula = categorical_crossentropy
 
 
 @catalog.register()
 class SparseCategoricalCrossentropy(FormulaMetric):
-    formula = crossentropy.sparse_categorical_crossentropy
+    formula = sparse_categorical_crossentropy
 
     def update_state(  # type: ignore[override]
         self, y_true: Operand, y_pred: Operand, sample_weight: Operand | None = None
     ) -> None:
-        counted = crossentropy.counted_labels(y_true, y_pred, self.options["ignore_class"])
+        counted = counted_labels(y_true, y_pred, self.options["ignore_class"])
         if counted is not None:
             sample_weight = counted * weights_for(counted, sample_weight)
         super().update_state(y_true, y_pred, sample_weight)

@@ -125,12 +125,6 @@ class Metric(Configurable):
         return ops.squeeze(mirror.value)
 
 
-def require_choice(argument: str, value: Any, choices: Sequence[Any]) -> Any:
-    if value not in choices:
-        raise ValueError(f"Expected `{argument}` among {choices}, but got {value!r}.")
-    return value
-
-
 def _plain(result: Any) -> Any:
     if isinstance(result, Mapping):
         return {name: _plain(value) for name, value in result.items()}

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from denselet import ops
+from denselet._arguments import one_of
 from denselet.core.tensor import Operand, Tensor
 from denselet.losses.loss import same_rank, weights_for
 from denselet.losses.regression import mean_squared_error
-from denselet.metrics.metric import FormulaMetric, Metric, catalog, require_choice
+from denselet.metrics.metric import FormulaMetric, Metric, catalog
 
 
 @catalog.register()
@@ -45,7 +46,7 @@ class R2Score(Metric):
     ) -> None:
         super().__init__(name)
         choices = (None, "uniform_average", "variance_weighted_average")
-        self.class_aggregation = require_choice("class_aggregation", class_aggregation, choices)
+        self.class_aggregation = one_of("class_aggregation", class_aggregation, choices)
         self.num_regressors = num_regressors
 
     def update_state(

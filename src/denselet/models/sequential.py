@@ -11,6 +11,8 @@ from denselet.layers.layer import Layer
 from denselet.models.model import Model
 from denselet.models.wiring import Wiring
 
+MAX_DEPTH = 1000
+
 
 class Sequential(Model):
     """The input's shape comes from an `Input`, the first layer's `input_shape`, or the data."""
@@ -21,7 +23,8 @@ class Sequential(Model):
         super().__init__(name=name, trainable=trainable)
         self._stack: list[Layer] = []
         self._tensors: list[KerasTensor] = []  # The input, then each layer's output.
-        for layer in layers or ():
+        _require_depth(len(layers := list(layers or ())))
+        for layer in layers:
             self.add(layer)
 
     @property  # type: ignore[misc]
@@ -36,6 +39,7 @@ class Sequential(Model):
                 f"Expected a Denselet layer, such as Dense(8), but got {layer!r}. "
                 "If it comes from Keras or TensorFlow, import it from denselet instead."
             )
+        _require_depth(len(self._stack) + 1)
         if any(other.name == layer.name and other is not layer for other in self._stack):
             raise ValueError(f"Expected unique layer names, but {layer.name!r} is taken.")
         if isinstance(layer, InputLayer):
@@ -76,6 +80,11 @@ class Sequential(Model):
             arrays = super()._arrange_inputs(x, role)
             self.build(nest.map_leaves(lambda array: array.shape, arrays))
         return super()._arrange_inputs(x, role)
+
+
+def _require_depth(count: int) -> None:
+    if count > MAX_DEPTH:
+        raise ValueError(f"Expected up to {MAX_DEPTH:,} layers in a line, but got {count:,}.")
 
 
 def _declared_shape(layer: Layer) -> Sequence[int] | None:

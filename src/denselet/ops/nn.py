@@ -20,7 +20,7 @@ from denselet.ops.elementwise import (
     with_slope,
 )
 from denselet.ops.reductions import max, one_hot, sum
-from denselet.ops.shapes import Axes, split, squeeze
+from denselet.ops.shapes import Axes, reshape, split, squeeze
 
 
 @op
@@ -192,7 +192,7 @@ def glu(x: Operand, axis: int = -1) -> Tensor:
 def binary_crossentropy(target: Operand, output: Operand, from_logits: bool = False) -> Tensor:
     """One value for each entry, unlike the loss of this name."""
     y, p = as_tensor(target), as_tensor(output)
-    if (logits := _logits_of(p, from_logits)) is not None:
+    if (logits := logits_of(p, from_logits)) is not None:
         return softplus(logits) - logits * y
     p = clip(p, EPSILON, 1 - EPSILON)
     return -(y * log(p) + (1 - y) * log(1 - p))
@@ -203,9 +203,9 @@ def categorical_crossentropy(
     target: Operand, output: Operand, from_logits: bool = False, axis: int = -1
 ) -> Tensor:
     p = as_tensor(output)
-    if (logits := _logits_of(p, from_logits)) is not None:
+    if (logits := logits_of(p, from_logits)) is not None:
         return -sum(target * log_softmax(logits, axis), axis)
-    return -sum(target * log(clip(p / sum(p, axis, keepdims=True), EPSILON, 1 - EPSILON)), axis)
+    return -sum(target * log(shares(p, axis)), axis)
 
 
 @op
@@ -225,5 +225,12 @@ def _from_logits(probabilities: Tensor, logits: Tensor) -> Tensor:
     return probabilities
 
 
-def _logits_of(output: Tensor, from_logits: bool) -> Tensor | None:
-    return trace.current().logits.get(output.node, output if from_logits else None)
+def logits_of(output: Tensor, from_logits: bool) -> Tensor | None:
+    """What went into the sigmoid or softmax that made `output`, if one did."""
+    logits = trace.current().logits.get(output.node, output if from_logits else None)
+    return None if logits is None else reshape(logits, output.shape)
+
+
+def shares(scores: Tensor, axis: int) -> Tensor:
+    """Scores scaled to sum to 1, and kept far enough from 0 to have a logarithm."""
+    return clip(scores / sum(scores, axis, keepdims=True), EPSILON, 1 - EPSILON)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from denselet.core.symbolic import op
-from denselet.core.tensor import EPSILON, Operand, Tensor, as_tensor, known_size
+from denselet.core.tensor import EPSILON, Operand, Tensor, as_tensor, known_size, require_size
 from denselet.engine import graph
 from denselet.engine.graph import Op
 from denselet.ops.elementwise import (
@@ -196,6 +196,7 @@ def normalize(x: Operand, axis: int = -1, order: float = 2, epsilon: float = EPS
 
 @op
 def one_hot(x: Operand, num_classes: int, axis: int = -1, dtype: object = None) -> Tensor:
+    require_size((*as_tensor(x).shape, num_classes), "the one-hot tensor")
     marks = equal(expand_dims(trunc(x), -1), np.arange(num_classes))
     return marks if axis == -1 else moveaxis(marks, -1, axis)
 

@@ -8,7 +8,15 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import NDArray
 
 from denselet.core.symbolic import op
-from denselet.core.tensor import Dims, Operand, Tensor, as_tensor, known_size, matrix_shape
+from denselet.core.tensor import (
+    Dims,
+    Operand,
+    Tensor,
+    as_tensor,
+    known_size,
+    matrix_shape,
+    require_size,
+)
 from denselet.engine import graph
 
 Axes = int | Sequence[int] | None
@@ -115,6 +123,11 @@ def take(x: Operand, indices: Operand, axis: int | None = None) -> Tensor:
         x = reshape(x, -1)
     if axis not in (None, 0) or None in x.shape:
         raise ValueError("Indices that are a tensor can only pick along axis 0 of a fixed table.")
+    return look_up(x, indices + (indices < 0) * len(x))
+
+
+def look_up(x: Tensor, indices: Tensor) -> Tensor:
+    """The rows of a fixed table. An index out of range gets the nearest row."""
     rows = graph.gather(reshape(x, (x.shape[0], -1)).node, reshape(indices, (-1, 1)).node)
     found = Tensor(rows, (None if rows.shape.batched else rows.shape.rows, rows.shape.columns))
     return reshape(found, (*indices.shape, *x.shape[1:]))
@@ -150,12 +163,16 @@ def tile(x: Operand, repeats: int | Sequence[Any]) -> Tensor:
     if counts[0] is None:  # Once for each row of the batch.
         row = tile(x, (1, *counts[1:]))
         return broadcast_to(row, (None, *row.shape[1:]))
+    require_size((*x.shape, *counts), "the tiled tensor")
     return rearrange(x, lambda places: np.tile(places, np.array(counts)))
 
 
 @op
 def repeat(x: Operand, repeats: int | Sequence[int], axis: int | None = None) -> Tensor:
-    return rearrange(as_tensor(x), lambda places: places.repeat(repeats, axis))
+    x = as_tensor(x)
+    if isinstance(repeats, int):
+        require_size((*x.shape, repeats), "the repeated tensor")
+    return rearrange(x, lambda places: places.repeat(repeats, axis))
 
 
 @op
@@ -180,6 +197,7 @@ def rearrange(x: Tensor, move: Callable[[NDArray[np.intp]], Any]) -> Tensor:
     """Apply any NumPy function that only moves, drops or repeats values within each row."""
     if None not in x.shape:
         places = np.asarray(move(np.arange(x.matrix_size).reshape(np.array(x.shape, int))))
+        require_size(places.shape, "the selection")
         taken = graph.take(reshape(x, (1, -1)).node, places.ravel().tolist())
         return reshape(Tensor(taken, (1, places.size)), places.shape)
 
@@ -189,6 +207,7 @@ def rearrange(x: Tensor, move: Callable[[NDArray[np.intp]], Any]) -> Tensor:
     for height in (2, 3):
         numbers = np.arange(height * width).reshape(np.array([height, *x.shape[1:]]))
         places = np.asarray(move(numbers))
+        require_size(places.shape[1:], "each row of the selection")
         if places.shape[:1] != (height,) or np.ptp(places.T - width * np.arange(height), -1).any():
             raise ValueError(
                 f"Cannot select or reorder along the batch axis of a tensor of shape {x.shape}."

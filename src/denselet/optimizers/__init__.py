@@ -17,9 +17,13 @@ __all__ = [
     "Nadam",
     "Optimizer",
     "RMSprop",
+    "deserialize",
     "get",
     "schedules",
+    "serialize",
 ]
+
+serialize, deserialize = catalog.serialize, catalog.deserialize
 
 
 def get(identifier: Any) -> Optimizer:

@@ -1,6 +1,5 @@
 """What all optimizers share. Each adds only its state and its rule for one weight."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from denselet import ops
+from denselet._arguments import not_negative
 from denselet._catalog import Catalog, Configurable
 from denselet.core import trace
 from denselet.core.tensor import Operand, Tensor, as_tensor
@@ -55,7 +55,7 @@ class Optimizer(Configurable):
         self.ema_overwrite_frequency = ema_overwrite_frequency
         self.loss_scale_factor = loss_scale_factor
         self.gradient_accumulation_steps = gradient_accumulation_steps
-        self.decay = _non_negative("`decay`", decay or 0)
+        self.decay = not_negative("decay", decay or 0)
         self.iterations = StepCount()
         self.built = self._traced = False
         self._rate = Variable(0.0, "learning_rate", trainable=False)
@@ -87,7 +87,7 @@ class Optimizer(Configurable):
                 "Create it with a number instead."
             )
         else:
-            self._rate.assign(_non_negative("a learning rate", rate))
+            self._rate.assign(not_negative("learning_rate", rate))
 
     lr = learning_rate
 
@@ -101,7 +101,7 @@ class Optimizer(Configurable):
             self._require_untraced("Weight decay")
             self._weight_decay = Variable(0.0, "weight_decay", trainable=False)
         if self._weight_decay is not None:
-            self._weight_decay.assign(_non_negative("a weight decay", share or 0))
+            self._weight_decay.assign(not_negative("weight_decay", share or 0))
 
     def exclude_from_weight_decay(
         self, var_list: Iterable[Variable] | None = None, var_names: Iterable[str] | None = None
@@ -206,15 +206,3 @@ def _shrinkage(gradients: Iterable[Tensor], limit: float) -> Tensor:
 def _tidy(number: Variable) -> float:
     """The shortest decimal for a float32: 0.001, and not 0.0010000000474974513."""
     return float(str(number.numpy()))
-
-
-def _non_negative(what: str, value: Any) -> float:
-    if callable(value) or not 0 <= (number := float(value)) < math.inf:
-        raise ValueError(f"Expected {what} of 0 or more, but got {value}.")
-    return number
-
-
-def fraction(name: str, value: float) -> float:
-    if not 0 <= value <= 1:
-        raise ValueError(f"Expected `{name}` from 0 to 1, but got {value}.")
-    return value

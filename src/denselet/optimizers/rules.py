@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from denselet import ops
-from denselet.core.tensor import Tensor
+from denselet._arguments import fraction
+from denselet.core.tensor import EPSILON, Tensor
 from denselet.core.variable import Variable
-from denselet.optimizers.optimizer import Optimizer, catalog, fraction
-
-EPSILON = 1e-7
+from denselet.optimizers.optimizer import Optimizer, catalog
 
 
 @catalog.register()

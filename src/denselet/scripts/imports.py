@@ -54,11 +54,7 @@ class Alias(ModuleType):
         return importlib.import_module, (self.__name__,)  # A worker imports its own.
 
     def __dir__(self) -> list[str]:
-        catalog = vars(self._target).get("catalog")
-        names = getattr(self._target, "__all__", None) or dir(self._target)
-        classes = filter(lambda name: not name.islower(), catalog.parts if catalog else ())
-        functions = (part.__name__ for part in catalog.parts.values()) if catalog else ()
-        every = {*names, *classes, *functions} - {"catalog"}
+        every = set(getattr(self._target, "__all__", None) or dir(self._target)) - {"catalog"}
         return sorted(n for n in every if not n.startswith("_") and hasattr(self._target, n))
 
     def _find(self, name: str) -> Any:

@@ -7,26 +7,32 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import denselet
-from denselet import activations, ops, random
+from denselet import activations, backend, ops, random
 from denselet._random import seed_denselet
 from denselet.core.tensor import Tensor
+from denselet.scripts import tensorflow_ops
 from denselet.scripts.scope import OWN_DATA, OWN_LOOP, left_out
 
-_SAME_IN_OPS = """abs add broadcast_to cast ceil convert_to_tensor cos divide divide_no_nan equal
-    erf exp expand_dims expm1 eye floor greater greater_equal less less_equal log log1p logical_and
-    logical_not logical_or matmul maximum minimum multiply negative not_equal one_hot ones ones_like
-    reciprocal reshape round rsqrt shape sign sin size sqrt square squeeze stack stop_gradient
-    subtract tile transpose where zeros zeros_like"""
+_SAME_IN_OPS = """abs add broadcast_to cast ceil convert_to_tensor cos divide divide_no_nan einsum
+    equal erf exp expand_dims expm1 eye floor greater greater_equal less less_equal linspace log
+    log1p logical_and logical_not logical_or maximum minimum multiply negative not_equal one_hot
+    ones ones_like reciprocal reshape round rsqrt shape sigmoid sign sin size softplus sqrt square
+    squeeze stack stop_gradient subtract tanh tensordot tile transpose where zeros zeros_like"""
+_RESTATED = "argmax clip_by_value confusion_matrix gather matmul norm split squared_difference"
 
 _OPS = {name: name for name in _SAME_IN_OPS.split()} | {
-    "clip_by_value": "clip",
+    "is_nan": "isnan",
     "concat": "concatenate",
     "constant": "convert_to_tensor",
     "pow": "power",
+    "range": "arange",
+    "reduce_all": "all",
+    "reduce_any": "any",
     "reduce_logsumexp": "logsumexp",
     "reduce_max": "max",
     "reduce_mean": "mean",
     "reduce_min": "min",
+    "reduce_prod": "prod",
     "reduce_std": "std",
     "reduce_sum": "sum",
     "reduce_variance": "var",
@@ -40,9 +46,9 @@ class PhysicalDevice(NamedTuple):
     device_type: str = "CPU"
 
 
-def _op(ours: str) -> Callable[..., Any]:
+def _op(function: Callable[..., Any]) -> Callable[..., Any]:
     """Call an op, without the label that TensorFlow gives a node in its graph."""
-    return lambda *args, name=None, **kwargs: getattr(ops, ours)(*args, **kwargs)
+    return lambda *args, name=None, **kwargs: function(*args, **kwargs)
 
 
 def _draw(ours: str) -> Callable[..., Any]:
@@ -71,15 +77,10 @@ def _settings(names: str, **others: Any) -> SimpleNamespace:
     return SimpleNamespace(**dict.fromkeys(names.split(), _no_effect), **others)
 
 
-_math = {theirs: _op(ours) for theirs, ours in _OPS.items()} | {
-    "argmax": lambda input, axis=0: ops.argmax(input, axis),
-    "clip_by_value": lambda t, clip_value_min, clip_value_max: ops.clip(
-        t, clip_value_min, clip_value_max
-    ),
-    "sigmoid": activations.sigmoid,
-    "softplus": activations.softplus,
-    "squared_difference": lambda x, y: ops.square(ops.subtract(x, y)),
-    "tanh": activations.tanh,
+_math = {
+    **{theirs: _op(getattr(ops, ours)) for theirs, ours in _OPS.items()},
+    **{name: _op(getattr(tensorflow_ops, name)) for name in _RESTATED.split()},
+    "l2_normalize": _op(backend.l2_normalize),
 }
 _logging = _settings(
     "set_verbosity", **{name: getattr(logging, name) for name in ("ERROR", "FATAL", "INFO", "WARN")}
@@ -101,10 +102,14 @@ tensorflow = SimpleNamespace(
     is_tensor=lambda x: isinstance(x, Tensor),
     newaxis=None,
     math=SimpleNamespace(**_math),
-    linalg=SimpleNamespace(matmul=_math["matmul"]),
+    linalg=SimpleNamespace(**{name: _math[name] for name in ("l2_normalize", "matmul", "norm")}),
     nn=SimpleNamespace(
         **{name: activations.get(name) for name in _ACTIVATIONS.split()},
         leaky_relu=activations.leaky_relu,
+        l2_normalize=_math["l2_normalize"],
+        moments=_op(ops.moments),
+        sigmoid_cross_entropy_with_logits=_op(tensorflow_ops.sigmoid_cross_entropy_with_logits),
+        weighted_cross_entropy_with_logits=_op(tensorflow_ops.weighted_cross_entropy_with_logits),
         swish=activations.silu,
     ),
     # Seeds.

@@ -2,14 +2,12 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 from denselet._warnings import warn
 from denselet.callbacks import CallbackList
-from denselet.layers.layer import positive_integer
+from denselet.callbacks.callback import Logs
 from denselet.training.batches import Batches
-
-Logs = dict[str, Any]
 
 
 class Pass:
@@ -24,8 +22,7 @@ class Pass:
         logs: Callable[[], Logs],
         interrupted: Callable[[], bool],
     ) -> None:
-        self.batches, self.callbacks = batches, callbacks
-        self.steps = None if steps is None else positive_integer("steps", steps)
+        self.batches, self.steps, self.callbacks = batches, steps, callbacks
         self.logs, self.interrupted = logs, interrupted
         self.carries_on = phase == "train" and steps is not None  # From where the last one ended.
         self.watched = callbacks.watches_batches(phase)

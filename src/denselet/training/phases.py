@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from denselet._arguments import positive_integer
 from denselet._warnings import warn
 from denselet.core import nest, trace
 from denselet.core.tensor import Tensor, as_tensor
@@ -11,7 +12,6 @@ from denselet.data.rows import Rows, checked, class_weights, one_each, row_weigh
 from denselet.data.streams import Stream, unpack
 from denselet.engine.gradients import gradients
 from denselet.engine.memory import ceil_div
-from denselet.layers.layer import positive_integer
 from denselet.training import diagnosis
 from denselet.training.batches import ArrayBatches, Batches, run_all
 from denselet.training.checks import require_in_range
@@ -50,7 +50,7 @@ def outputs_for(model: "Trainer", inputs: Any) -> dict[str, Tensor]:
 
 
 def weigh_classes(rows: Rows, class_weight: ClassWeight) -> Rows:
-    if not class_weight:
+    if class_weight is None or not len(class_weight):
         return rows
     if len(rows.targets) > 1 or rows.targets[0] is None or rows.weights[0] is not None:
         raise ValueError(
@@ -63,7 +63,7 @@ def weigh_classes(rows: Rows, class_weight: ClassWeight) -> Rows:
 def choose_batch_size(asked: int | None, steps: int | None, rows: Rows) -> int:
     if asked is not None:
         return positive_integer("batch_size", asked)
-    return ceil_div(len(rows), positive_integer("steps", steps)) if steps is not None else 32
+    return ceil_div(len(rows), steps) if steps else 32
 
 
 def batches_for(

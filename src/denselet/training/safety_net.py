@@ -21,11 +21,12 @@ class SafetyNet:
 
     def __init__(self, model: "Trainer") -> None:
         self.model = model
+        self._matrices = [weight.matrix for weight in model.weights]
         self._copies: list[list[tuple[Any, Any]]] = []
 
     def remember(self) -> None:
         if len(self._copies) < 2:
-            stores = (weight.matrix.storage for weight in self.model.weights)
+            stores = (matrix.storage for matrix in self._matrices)
             self._copies.append([(store, store.copy()) for store in stores])
             return
         self._copies.reverse()
@@ -33,7 +34,7 @@ class SafetyNet:
             copy[...] = store
 
     def weights_are_finite(self) -> bool:
-        return all(np.isfinite(weight.matrix.values).all() for weight in self.model.weights)
+        return all(np.isfinite(matrix.values).all() for matrix in self._matrices)
 
     def fall_back(self, epoch: int, data: Any) -> None:
         for copies in reversed(self._copies):

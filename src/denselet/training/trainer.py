@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from denselet import optimizers
+from denselet._arguments import positive_integer, step_count
 from denselet._legacy import respelled
 from denselet.callbacks import CallbackList, History
+from denselet.callbacks.callback import Logs
 from denselet.data.rows import Rows
 from denselet.data.streams import Stream, is_stream, unpack
-from denselet.layers.layer import Layer, positive_integer
+from denselet.layers.layer import Layer
 from denselet.metrics.metric import Metric
 from denselet.scripts.scope import refuse_own_steps
 from denselet.training.batches import Batches
 from denselet.training.diagnosis import warn_of_lopsided_split
 from denselet.training.objective import Objective
-from denselet.training.passes import Logs, Pass
+from denselet.training.passes import Pass
 from denselet.training.phases import ClassWeight, batches_for, heads_for, rows_for, run_batch
 from denselet.training.prediction import predict_arrays, predict_stream
 from denselet.training.safety_net import SafetyNet
@@ -74,6 +76,10 @@ class Trainer(Layer):
         """The names of what `evaluate` returns, in order."""
         return list(self._objective.logs()) if self._objective else []
 
+    def get_metrics_result(self) -> Logs:
+        """The loss and the metrics, over the batches since they were last reset."""
+        return self._require_compiled("get_metrics_result").logs()
+
     def reset_metrics(self) -> None:
         self._require_compiled("reset_metrics").reset()
 
@@ -99,6 +105,10 @@ class Trainer(Layer):
     ) -> History:
         """Train from `initial_epoch` up to `epochs`. All data is checked before the first step."""
         objective = self._require_compiled("fit")
+        if not isinstance(epochs, int | np.integer) or epochs < 0:
+            raise ValueError(f"Expected `epochs` to be a whole number, but got {epochs!r}.")
+        steps_per_epoch = step_count("steps_per_epoch", steps_per_epoch)
+        validation_steps = step_count("validation_steps", validation_steps)
         validates_after = _validation_rule(validation_freq)
         data, held_out = self._data(x, y, sample_weight), None
         if is_stream(validation_data):
@@ -161,7 +171,7 @@ class Trainer(Layer):
     ) -> Any:
         """Return the loss or, if there are metrics, a list of the loss and the metrics."""
         self._require_compiled("evaluate")
-        data = self._data(x, y, sample_weight)
+        data, steps = self._data(x, y, sample_weight), step_count("steps", steps)
         with (
             closing(batches_for(self, "test", data, batch_size, steps)) as batches,
             CallbackList(callbacks, self, verbose, None, steps or batches.count) as events,
@@ -195,7 +205,7 @@ class Trainer(Layer):
     def _predict(
         self, x: Any, batch_size: int | None, verbose: int | str, steps: int | None, callbacks: Any
     ) -> Any:
-        self.stop_predicting = False
+        self.stop_predicting, steps = False, step_count("steps", steps)
         if is_stream(x):
             return predict_stream(self, x, steps, callbacks, verbose)
         return predict_arrays(self, x, batch_size, steps, callbacks, verbose)

@@ -8,6 +8,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from denselet.models import Model
+from denselet.training.diagnosis import last_activation
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -78,6 +79,12 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any, **kwargs: Any) -> Any:
         scores = self._outputs(X, **kwargs)
+        is_squashed = last_activation(self.model_, 0) in ("sigmoid", "softmax")
+        if getattr(self.model_.loss, "from_logits", False) and not is_squashed:
+            if scores.shape[1] == 1 or self._form == "multilabel":
+                scores = np.exp(-np.logaddexp(0, -scores))
+            else:
+                scores = np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
         return np.hstack([1 - scores, scores]) if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any, **kwargs: Any) -> Any:

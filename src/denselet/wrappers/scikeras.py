@@ -4,12 +4,13 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn, Self
 
+from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import type_of_target
 
 from denselet import losses, optimizers
 from denselet._legacy import Logs, refuse_keras_1
-from denselet._random import seed_denselet
+from denselet._random import seeded
 from denselet.core import nest
 from denselet.models import Model
 from denselet.wrappers.estimators import Classifier, Estimator, Regressor
@@ -55,6 +56,14 @@ class Wrapper(Estimator):
         """Train the last model for one more epoch."""
         return self._fit(X, y, resume=True, epochs=1, **kwargs)
 
+    def _fit(self, X: Any, y: Any, resume: bool, classes: Any = None, **kwargs: Any) -> Self:
+        if self.random_state is None:
+            return super()._fit(X, y, resume, classes, **kwargs)
+        # Training that resumes must not repeat the shuffles of the epochs before.
+        done = len(getattr(self, "history_", {}).get("loss", ())) if resume else 0
+        with seeded(check_random_state(self.random_state).randint(2**31 - 1) + (done << 32)):
+            return super()._fit(X, y, resume, classes, **kwargs)
+
     def _routed(self, prefix: str) -> dict[str, Any]:
         parts = ((*name.partition("__"), value) for name, value in self.get_params().items())
         return {rest: value for head, _, rest, value in parts if head == prefix and rest}
@@ -66,8 +75,6 @@ class Wrapper(Estimator):
         return {name: value for name, value in given if name in names and name not in unset}
 
     def _build(self, X: Any, y: Any) -> Any:
-        if self.random_state is not None:
-            seed_denselet(self.random_state)
         self.history_ = Logs()
         source = self.get_params()["model"] or self.build_fn
         if not callable(source):
