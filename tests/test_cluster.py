@@ -132,6 +132,6 @@ def test_no_scheduler_or_no_extra_is_one_line(frame, monkeypatch):
         unreachable = invoke(line)
         monkeypatch.setitem(sys.modules, "distributed", None)
         monkeypatch.delitem(sys.modules, "denselet.table.dask_cluster")
-        for result, words in ((unreachable, "No Dask scheduler"), (invoke(line), "denselet[dask]")):
+        for result, words in ((unreachable, "No Dask scheduler"), (invoke(line), "distributed")):
             assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
             assert words in result.stderr

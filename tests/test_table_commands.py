@@ -17,7 +17,7 @@ import denselet
 from denselet.cli import app
 
 DATA = Path(os.environ.get("DENSELET_DATA", Path(__file__).parent.parent / "../shared/data"))
-QUICK = "--layers 8 --epochs 5"
+QUICK = "--layers 8 --epochs 5 --no-report"
 
 
 def run(line):
@@ -243,3 +243,26 @@ def test_presets_intervals_and_thresholds(shop):
     assert denselet.load("sold/model.denselet").threshold_ != 0.5
     assert "models of numbers" in refusal("predict sold shop.csv --out x.csv --interval 0.8")
     assert "needs two classes" in refusal("train shop.csv --target price --threshold f1")
+
+
+@pytest.mark.parametrize(
+    ("inside", "table"), [(".", "parts/*.csv"), ("parts", "."), (".", "parts")]
+)
+def test_a_model_is_named_after_the_folder_of_its_files(shop, monkeypatch, inside, table):
+    Path("parts").mkdir()
+    shop.to_csv("parts/1.csv", index=False)
+    monkeypatch.chdir(inside)
+    run(f"train {table} --target sold {QUICK}")
+    assert Path("parts-model/model.denselet").exists()
+
+
+def test_a_test_file_among_the_training_files_is_refused(shop):
+    shop.to_csv("later.csv", index=False)
+    assert "includes 'later.csv'" in refusal("train . --target sold --test later.csv")
+
+
+def test_predict_does_not_wait_for_scikit_learn():
+    run(f"train shop.csv --target sold {QUICK}")
+    line = "-X importtime -m denselet predict shop-model shop.csv --out p.csv"
+    done = subprocess.run([sys.executable, *line.split()], capture_output=True, text=True)
+    assert (done.returncode, "pandas" in done.stderr, "sklearn" in done.stderr) == (0, True, False)

@@ -97,7 +97,7 @@ def test_bad_requests_are_refused(monkeypatch):
     assert "too few for --cv 50" in invoke(line).stderr
     monkeypatch.setitem(sys.modules, "optuna", None)
     monkeypatch.delitem(sys.modules, "denselet.table.tuning")
-    assert "denselet[tune]" in invoke(TUNE).stderr
+    assert "pip install optuna" in invoke(TUNE).stderr
 
 
 def test_cross_validation_is_in_every_output():

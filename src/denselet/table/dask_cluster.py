@@ -13,7 +13,7 @@ from typing import Any
 try:
     from distributed import Client, SchedulerPlugin, WorkerPlugin, get_worker
 except ImportError as error:
-    raise ValueError("A cluster needs `pip install 'denselet[dask]'`.") from error
+    raise ValueError("A cluster needs `pip install distributed`.") from error
 
 SECONDS_TO_CONNECT = 3
 SECONDS_FOR_A_WORKER = 60  # A cluster that scales with demand may have none yet.

@@ -7,7 +7,7 @@ and the best trial must then prove itself on folds that played no part in choosi
 import math
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -31,7 +31,7 @@ try:
     from optuna.storages import journal
     from optuna.trial import TrialState
 except ImportError as error:
-    raise ValueError("Tuning needs `pip install 'denselet[tune]'`.") from error
+    raise ValueError("Tuning needs `pip install optuna`.") from error
 
 Array = NDArray[Any]
 Choice = dict[str, Any]  # A value for each name in a search space.
@@ -229,11 +229,7 @@ def _settings(choice: Choice) -> dict[str, Any]:
 
 
 def _tried(task: Task, settings: dict[str, Any]) -> Task:
-    recipe = replace(task.recipe, **settings)
-    if (optimizer := recipe.optimizer) is not None:  # A plain network's holds its own numbers.
-        own = {name: settings[name] for name in settings.keys() & optimizer.get_config().keys()}
-        recipe = replace(recipe, optimizer=optimizer.from_config(optimizer.get_config() | own))
-    return task._replace(recipe=recipe)
+    return task._replace(recipe=task.recipe.changed(**settings))
 
 
 def _numbers(recipe: Recipe) -> dict[str, Any]:
