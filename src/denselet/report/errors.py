@@ -74,7 +74,7 @@ def _by_class(splits: dict[str, Evaluation]) -> Grid:
             for x in (split.target, split.predictions.values)
         )
         *rates, support = metrics.precision_recall_fscore_support(
-            truth, chosen, labels=np.arange(len(labels)), zero_division=0
+            truth, chosen, labels=np.arange(len(labels)), average=None, zero_division=0
         )
         header += [f"{title} {name}" for name in ("precision", "recall", "F1", "support")]
         columns += [[f"{rate:.3f}" for rate in each] for each in rates]
