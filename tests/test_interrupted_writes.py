@@ -38,7 +38,8 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_full_disk_is_one_line_that_names_the_file(name, tmp_path):
+def test_a_full_disk_is_one_line_that_names_the_file(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # The limit would cut a .pyc short.
     (path := tmp_path / name).write_text("earlier")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))

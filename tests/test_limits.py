@@ -117,6 +117,7 @@ def test_a_wide_model_is_within_the_limits():
     assert model_from_json(model.to_json()).output_shape == (None, 5000)
 
 
+@pytest.mark.filterwarnings("ignore:Attribute")
 def test_changed_bytes_in_hdf5_raise_at_worst(tmp_path):
     denselet.Sequential([denselet.Input((3,)), layers.Dense(2)]).save(path := tmp_path / "m.h5")
     whole, rng = path.read_bytes(), random.Random(0)

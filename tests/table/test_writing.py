@@ -18,6 +18,13 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     assert (tmp_path / "t.csv").read_text() == "'=h\n'=1+1\n'@x\n-1\n'-1+A1\n007\n"
 
 
+@pytest.mark.parametrize("dtype", [object, "category", "string"])
+def test_amounts_that_name_a_cell_stay_text(tmp_path, dtype):
+    cells = pd.Series(["-USD5", "+A$3", "-1e5", "-$3"], dtype=dtype)
+    write_table([cells.to_frame("a")], tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "a\n'-USD5\n'+A$3\n-1e5\n-$3\n"
+
+
 def test_a_failure_leaves_the_earlier_file(tmp_path):
     def frames():
         yield pd.DataFrame({"a": [1]})

@@ -41,6 +41,13 @@ class TableModel:
             return np.empty((0, self._step.outputs.shape[1]))
         return run_all(self._step, [raw], ROWS_PER_PREDICTION)[0].astype(float)
 
+    def predict(self, raw: Raw) -> NDArray[np.float64]:
+        """A probability for each class, or one column in the target's own units."""
+        scores = self.run(raw)
+        if isinstance(self.head, Numbers):
+            return np.asarray(self.head.decode(scores))
+        return np.asarray(scores / scores.sum(axis=1, keepdims=True))
+
     @cached_property
     def _step(self) -> Step:
         return Step(self.formula, [(None, len(self.encoder.columns))])

@@ -81,4 +81,6 @@ def _as_literal(text: Text) -> Text:
     if not risky.any():
         return text
     marked = pc.utf8_replace_slice(text, 0, 0, "'")
-    return pc.if_else(risky & ~look_like_numbers(text), marked, text)
+    # "-USD5" and "-R$3" are amounts to us, but name cells in a spreadsheet.
+    is_number = look_like_numbers(text) & ~matches(text, "[A-DF-Za-df-z]")
+    return pc.if_else(risky & ~is_number, marked, text)
