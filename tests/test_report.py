@@ -74,7 +74,8 @@ def test_class_scores_are_scikit_learns(shop):
     run(f"train a.csv --test b.csv --target sold --out m {QUICK}")
     model, shown = denselet.load("m/model.denselet"), grid("m/report.html", "Class by class")
     for part, rows in {"Training": shop[:200], "Test": shop[200:]}.items():
-        expected = metrics.precision_recall_fscore_support(rows["sold"], model.predict(rows))
+        predicted = model.predict(rows)
+        expected = metrics.precision_recall_fscore_support(rows["sold"], predicted, average=None)
         found = shown.filter(like=part).astype(float).T
         np.testing.assert_allclose(found, expected, atol=5.1e-4)
 
