@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from denselet.table.encoding import Encoder
+from denselet.table.examples import Featurizer
 from denselet.table.reading import read
-from denselet.table.training import _features
 from denselet.table.writing import write_table
 
 ROWS = 1_000_000
@@ -38,7 +38,8 @@ def mixed_table(rows):
 
 def read_and_encode(path):
     table = read(path)
-    return _features(*Encoder.fit(table.frame, table.columns))
+    encoder, raw = Encoder.fit(table.frame, table.columns)
+    return Featurizer(encoder)(raw)
 
 
 def seconds(call):

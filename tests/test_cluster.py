@@ -63,6 +63,19 @@ def test_the_commands_give_the_local_results(address, frame, tmp_path):
     assert json.loads(tuned.stdout)["search"]["trials"]
 
 
+def test_files_are_predicted_and_scored_as_they_are_locally(address, frame, tmp_path):
+    saved(frame, tmp_path, preset="fast")
+    for number in range(3):
+        frame[number::3].to_csv(f"part{number}.csv", index=False)
+    predict = "predict model.denselet part*.csv --keep town --interval 0.5 --out"
+    for line in ("evaluate model.denselet part*.csv --json", f"{predict} out.csv"):
+        here, written = invoke(line), [path.read_text() for path in tmp_path.glob("out.csv")]
+        there = invoke(f"{line} --scheduler {address}")
+        assert (there.exit_code, there.stdout) == (0, here.stdout)
+        assert written == [path.read_text() for path in tmp_path.glob("out.csv")]
+    assert len(pd.read_csv("out.csv")) == len(frame)
+
+
 def test_joblib_gives_the_local_model(frame, tmp_path):
     here = saved(frame, tmp_path)
     assert spread(lambda *_: os.getpid(), None, [0]) == [os.getpid()]

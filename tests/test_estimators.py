@@ -181,3 +181,16 @@ def test_a_crowded_day_is_learned_and_a_later_one_still_works():
     assert np.std(model.predict(frame[5000:]) - y[5000:]) < 0.4
     later = frame.assign(day=frame["day"] + pd.Timedelta(days=400))
     assert np.corrcoef(model.predict(later), frame["x"])[0, 1] > 0.7
+
+
+def test_a_recipe_reaches_a_plain_networks_optimizer_or_is_refused():
+    x = np.random.default_rng(0).normal(size=(40, 2))
+
+    def fitted(**recipe):
+        return denselet.TableRegressor(layers=[4], epochs=1, recipe=recipe).fit(x, x[:, 0])
+
+    (network,) = fitted(learning_rate=0.25, weight_decay=0.5).model_.networks
+    config = network.optimizer.get_config()
+    assert (config["learning_rate"], config["weight_decay"]) == (0.25, 0.5)
+    with pytest.raises(ValueError, match=r"a plain network.*got \['bins'\]"):
+        fitted(bins=8)

@@ -195,3 +195,16 @@ def test_tallies_add_up_to_scikit_learns_scores(classes):
     scores, baseline = total.of_classes(blind) if classes else total.of_numbers()
     assert scores == pytest.approx(score(truth, Predictions(values, chances)), abs=1e-4)
     assert baseline == pytest.approx(score(truth, blind), abs=1e-4)
+
+
+def test_a_report_counts_all_the_training_rows_and_folds_use_the_sample():
+    summary = ask("train sales.csv --target price --preset fast --epochs 2 --cv 2")
+    rows, page = summary["rows"]["train"], Path("sales-model/report.html").read_text("utf-8")
+    assert summary["cv"]["rows"] < 1000 < rows
+    assert all(f"{words} {rows:,}" in page for words in ("Trained on", "trained on", ">all"))
+
+
+def test_a_search_uses_the_sample_and_is_tested_on_all_rows():
+    summary = ask(f"tune sales.csv --target price --time-limit 1 {QUICK}")
+    assert summary["search"]["trials"]
+    assert summary["rows"]["train"] < 1000 < summary["rows"]["test"]

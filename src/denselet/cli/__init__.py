@@ -3,6 +3,8 @@
 A subcommand imports what does its work only when it runs, so that `--help` is quick.
 """
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -36,8 +38,12 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def main(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Feed-forward neural networks for tables."""
+    if context.invoked_subcommand != "run":  # A user's script may count on its finalizers.
+        # Otherwise Python spends a fifth of a second on freeing what the system takes back anyway.
+        atexit.register(gc.freeze)

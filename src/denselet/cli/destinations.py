@@ -1,18 +1,29 @@
-"""Check where a command will write, before it does any work."""
+"""Choose and check where a command will write, before it does any work."""
 
+import re
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 
-def check_destination(path: Path, inputs: Iterable[Path | None]) -> None:
+def model_folder(table: Path) -> Path:
+    """`NAME-model` for NAME.csv, for the folder NAME, and for a pattern within that folder."""
+    while not table.exists() and re.search(r"[*?[]", str(table)):
+        table = table.parent
+    if table.is_dir():
+        return Path(f"{table.resolve().name or 'root'}-model")
+    return Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
+
+
+def check_destination(path: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:
     """Refuse a path that cannot be written or is one of `inputs`. Nothing is created."""
+    advice = f"Choose another {option}."
     if path.is_dir():
         raise ValueError(f"Cannot write the file {path}, as a folder has that name.")
     if path.exists() and any(file and file.exists() and path.samefile(file) for file in inputs):
-        raise ValueError(f"{path} is an input of this command. Choose another --out.")
+        raise ValueError(f"{path} is an input of this command. {advice}")
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     try:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise ValueError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from error
+        raise ValueError(f"Cannot write {path}: {error.strerror}. {advice}") from error

@@ -8,6 +8,7 @@ import typer
 
 from denselet.cli import options
 from denselet.cli.destinations import check_destination
+from denselet.cli.errors import one_line_errors
 
 
 class Format(StrEnum):
@@ -27,14 +28,11 @@ def export(
     from denselet.cli.output import say
     from denselet.export import sources, write
 
-    try:
+    with one_line_errors():
         check_destination(out, inputs=[options.model_path(model)])
         if model.suffix in (".keras", ".h5", ".hdf5"):
             formula = sources.of_network(saving.load_model(model, compile=False))
         else:
             formula = sources.of_table(options.load_model(model).model_)
         files = write(formula, out, to and to.value)
-    except (ValueError, OSError, ImportError) as error:
-        say(f"Error: {' '.join(str(error).splitlines())}", "red", stderr=True)
-        raise typer.Exit(1) from error
     say(f"Wrote {' and '.join(map(str, files))}")

@@ -12,9 +12,17 @@ if TYPE_CHECKING:
 
 MODEL_FILE = "model.denselet"
 
+
+def _named(path: Path) -> Path:
+    """Messages and reports call a table by its name, and `.` has none."""
+    return path.resolve() if path.name in ("", "..") else path
+
+
 File = Annotated[
     Path,
-    typer.Argument(help="A CSV, TSV, Parquet, Excel or JSON Lines file, or a folder or glob."),
+    typer.Argument(
+        help="A CSV, TSV, Parquet, Excel or JSON Lines file, or a folder or glob.", callback=_named
+    ),
 ]
 Model = Annotated[Path, typer.Argument(help="A model file, or the folder that `train` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON, for scripts.")]

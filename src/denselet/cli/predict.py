@@ -38,13 +38,14 @@ def predict(
     """Write a prediction for each row of a table."""
     from denselet.cli import output
     from denselet.table.cluster import on_cluster
+    from denselet.table.model import TableModel
     from denselet.table.prediction import Forecast
     from denselet.table.reading.files import find_files
     from denselet.table.writing import write_table
 
     check_destination(out, inputs=[*find_files(file), options.model_path(model)])
-    estimator = options.load_model(model)
-    forecast = Forecast(estimator, file, reading, options.items(keep), interval, explain)
+    trained = TableModel.load(options.model_path(model))
+    forecast = Forecast(trained, file, reading, options.items(keep), interval, explain)
     with on_cluster(scheduler):
         chunks = iter(forecast)
         first = next(chunks)  # Most faults show here, before a folder is made.

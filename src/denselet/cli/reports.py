@@ -21,10 +21,7 @@ def check_report(path: Path | None, inputs: list[Path]) -> None:
         return
     if path.suffix.lower() not in (".html", ".htm"):  # A slip must not replace a table.
         raise ValueError(f"--report takes a file such as report.html, but got {path}.")
-    try:
-        check_destination(path, inputs)
-    except ValueError as error:
-        raise ValueError(str(error).replace("--out", "--report")) from error
+    check_destination(path, inputs, "--report")
 
 
 def command_line(context: typer.Context) -> str:

@@ -5,8 +5,9 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import typer
 from typer import Option
+
+from denselet.cli.errors import one_line_errors
 
 # One for each field of `ReadOptions`. None leaves the matter to the reader.
 _READING: dict[str, Any] = {
@@ -31,17 +32,11 @@ def table_command(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        from denselet.cli.output import say
         from denselet.table.reading import ReadOptions
 
         stated = {name: value for name in _READING if (value := arguments.pop(name)) is not None}
-        try:
+        with one_line_errors():
             command(**arguments, reading=ReadOptions(**stated))
-        except BrokenPipeError:
-            raise  # Typer ends quietly, as `| head` expects.
-        except (ValueError, OSError, MemoryError) as error:
-            say(f"Error: {' '.join(str(error).splitlines()) or repr(error)}", "red", stderr=True)
-            raise typer.Exit(1) from error
 
     *own, reading = inspect.signature(command).parameters.values()
     added = [reading.replace(name=n, annotation=kind, default=None) for n, kind in _READING.items()]

@@ -10,13 +10,11 @@ from typer import Context, Option
 
 from denselet._files import replacing
 from denselet.cli import options, reports
-from denselet.cli.destinations import check_destination
+from denselet.cli.destinations import check_destination, model_folder
 from denselet.cli.tables import table_command
 
 if TYPE_CHECKING:
-    from denselet.table.cross_validation import CrossValidation
     from denselet.table.reading import ReadOptions
-    from denselet.table.workflow import Training
 
 JOURNAL_FILE = "search.journal"
 
@@ -76,9 +74,7 @@ def _train(
         int | None,
         Option(metavar="K", min=2, max=100, help="Also score K folds of the training rows."),
     ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Train on the Dask cluster at this address.")
-    ] = None,
+    scheduler: options.Scheduler = None,
     compare: Annotated[
         bool, Option("--compare", help="Also fit trees, boosting, naive Bayes and an SVM.")
     ] = False,
@@ -89,7 +85,7 @@ def _train(
     tuned: bool,
     reading: "ReadOptions",
 ) -> None:
-    out = out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-model")
+    out = out or model_folder(file)
     model_file, metrics_file = out / options.MODEL_FILE, out / "metrics.json"
     report_file = out / "report.html"
     files = [model_file, metrics_file] if no_report else [model_file, metrics_file, report_file]
@@ -107,6 +103,7 @@ def _train(
 
     label = "Tuning" if tuned else "Training"
     with on_cluster(scheduler), output.progress(label, shown=not as_json) as progress:
+        from denselet.cli import summaries
         from denselet.table import workflow
         from denselet.table.cross_validation import cross_validate
 
@@ -160,11 +157,11 @@ def _train(
         draft.write_text(output.to_json(summary) + "\n", encoding="utf-8")
         training.estimator.save(model_file)
     if not as_json:
-        _show(training, summary)
+        summaries.show_training(training, summary)
         if findings:
             output.say(findings.verdict())
         if folds:
-            _show_folds(folds)
+            summaries.show_folds(folds)
 
     try:
         if replaces_a_model:
@@ -194,7 +191,7 @@ def _train(
         print(output.to_json(summary))
         return
     if "compared" in summary:
-        _show_comparison(summary)
+        summaries.show_comparison(summary)
     output.say(f"Wrote {', '.join(map(str, files[:-1]))} and {files[-1]}")
 
 
@@ -217,51 +214,6 @@ def command(
 train = command(
     "train", "Train a model to predict one column, and test it on unseen rows.", {"tuned": False}
 )
-
-
-def _show(training: "Training", summary: dict[str, Any]) -> None:
-    from denselet.cli import output
-
-    rows, target = summary["rows"], summary["target"]
-    output.say(f"{target}: {summary['task']}, from {len(summary['features'])} columns", "bold")
-    output.say(
-        f"Trained on {rows['train']:,} rows in {training.seconds:.1f} s, "
-        f"and tested on {rows['test']:,} others ({training.split})."
-    )
-    output.scores(summary)
-
-
-def _show_folds(folds: "CrossValidation") -> None:
-    from denselet.cli import output
-
-    summary = folds.summary()
-    output.say(f"Cross-validated on {folds.description()}:")
-    lines = [
-        (name, output.number(mean), output.number(summary["std"][name]))
-        for name, mean in summary["mean"].items()
-    ]
-    output.grid(("", "mean", "standard deviation"), lines, right=(1, 2))
-
-
-def _show_comparison(summary: dict[str, Any]) -> None:
-    from denselet.cli import output
-
-    ours = {
-        "test": summary["test"],
-        "rows": summary["rows"]["train"],
-        "seconds": summary["seconds"],
-    }
-    lines = [
-        (
-            name,
-            *map(output.number, each["test"].values()),
-            f"{each['rows']:,}",
-            f"{each['seconds']:.2f}",
-        )
-        for name, each in {"Denselet": ours, **summary["compared"]}.items()
-    ]
-    header = ("", *summary["test"], "rows", "seconds")
-    output.grid(header, lines, right=range(1, len(header)))
 
 
 def _widths(text: str | None) -> tuple[int, ...] | None:

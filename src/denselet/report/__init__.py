@@ -45,11 +45,12 @@ def write_training(
     tilted = bool(settings.class_weight or settings.model.get("threshold"))
     warnings = [*run.warnings, *verdict.overfitting(trained.scores, test.scores)]
     notes = [f"The model never saw the test rows ({run.split}).", *run.notes]
-    if len(seen) < len(run.features):
+    if len(seen) < run.rows:
         notes.append(f"Scores on training rows are for a sample of {len(seen):,}.")
     judge = verdict.deciding_score(test, tilted)
     rows, ranked = run.features.join(run.target.rename(settings.target)), list(importance.index)
     table = Table(rows, [*estimator.columns_, estimator.target_], [], {})
+    shown = "A sample of the training data" if run.unseen_rows else "The training data"
     sections = [
         verdict.verdict(test, baselines, judge, warnings, notes, run.test_groups),
         verdict.comparison(run, baselines),
@@ -58,9 +59,9 @@ def write_training(
         errors(estimator, test, trained, ranked, with_rows),
         learning.learned(estimator, test, importance, with_rows),
         learning.trained(run, command),
-        data("The training data", table, *_roles(test, ranked), with_rows),
+        data(shown, table, *_roles(test, ranked), with_rows),
     ]
-    about = f"Trained on {count(len(rows), 'row')} of {settings.file.name}. {_privacy(with_rows)}"
+    about = f"Trained on {count(run.rows, 'row')} of {settings.file.name}. {_privacy(with_rows)}"
     write_page(path, f"Predicting {settings.target}", about, sections)
 
 

@@ -67,7 +67,7 @@ def trained(training: Training, command: str) -> Section:
     parts: list[Part] = [
         Prose(
             f"The model is {count(len(networks), 'network')} with {count(weights, 'weight')}, "
-            f"trained on {count(len(training.target), 'row')} in {training.seconds:.1f} s."
+            f"trained on {count(training.rows, 'row')} in {training.seconds:.1f} s."
         ),
         Chart(
             "Learning curves",

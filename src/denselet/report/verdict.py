@@ -83,7 +83,7 @@ def verdict(
 
 
 def comparison(training: Training, baselines: Sequence[Baseline]) -> Section:
-    total, test = len(training.target), training.test
+    total, test = training.rows, training.test
     entries = [Baseline("Denselet", test.predictions, test.scores, total, training.seconds)]
     entries += baselines
     rows = [

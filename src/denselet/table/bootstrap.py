@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from denselet.table.scores import Predictions
+from denselet.table.scores import Predictions, auc_of
 
 Array = NDArray[Any]
 Measure = Callable[[Array], float]
@@ -23,7 +23,7 @@ def measure(name: str, truth: pd.Series, predictions: Predictions) -> Measure:
     if predictions.probabilities is not None:
         if name == "auc":
             label, chances = list(predictions.probabilities.items())[1]
-            return _auc(truth.to_numpy(object) == label, chances.to_numpy())
+            return auc_of(truth.to_numpy(object) == label, chances.to_numpy())
         return _mean(truth.to_numpy(object) == predictions.values.astype(object))
     y = truth.to_numpy(float)
     errors = y - predictions.values
@@ -62,14 +62,3 @@ def interval(scores: Array) -> tuple[float, float] | None:
 def _mean(values: Array) -> Measure:
     values = values.astype(float)
     return lambda counts: np.einsum("i,i", counts, values) / counts.sum()
-
-
-def _auc(positive: Array, chances: Array) -> Measure:
-    levels, ranks = np.unique(chances, return_inverse=True)
-    cells = 2 * ranks + positive
-
-    def area(counts: Array) -> Any:
-        no, yes = np.bincount(cells, counts, 2 * len(levels)).reshape(-1, 2).T
-        return (yes * (no.cumsum() - no / 2)).sum() / (yes.sum() * no.sum())
-
-    return area

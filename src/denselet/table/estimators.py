@@ -1,7 +1,7 @@
 """scikit-learn estimators that take a table as it is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,27 +9,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_array, check_random_state, column_or_1d, estimator_html_repr
+from sklearn.utils import check_array, check_random_state, estimator_html_repr
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from denselet import optimizers
-from denselet.data.rows import row_weights
-from denselet.layers.layer import positive_integer
-from denselet.models import Model
 from denselet.saving.archive import FilePath, loading
-from denselet.table import display, explanation, recipe
+from denselet.table import display, explanation, inputs, planning
 from denselet.table.columns import Column, as_frame, infer_columns
 from denselet.table.encoding import USED_KINDS
 from denselet.table.ensemble import Searcher
-from denselet.table.heads import THRESHOLD_GOALS, Classes, Head, Numbers
+from denselet.table.heads import MAX_CLASSES, THRESHOLD_GOALS, Classes, Head, Numbers
 from denselet.table.model import TableModel
 from denselet.table.streaming import Stream
 from denselet.table.training import Labelled, apply_counts, train
 
 Array = NDArray[Any]
 
-MAX_CLASSES = 1000
 LEFT_OUT = {
     "id": "it identifies each row",
     "text": "it is free text",
@@ -96,9 +91,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
         if search and self.time_limit is not None:
             raise ValueError("A `search` has its own time limit, so leave out `time_limit`.")
-        frame, target = _frame(X), _target(y)
-        weights = None if sample_weight is None else _weights(sample_weight)
-        extras = (None if part is None else _ranks(part) for part in (groups, times))
+        frame, target = inputs.checked_frame(X), inputs.checked_target(y)
+        weights = None if sample_weight is None else inputs.checked_weights(sample_weight)
+        extras = (None if part is None else inputs.ranks(part) for part in (groups, times))
         rows = Labelled(target, weights, *extras)
         for name, part in vars(rows).items():
             if part is not None and len(part) != len(frame):
@@ -114,8 +109,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         threshold = getattr(self, "threshold", None)
         goal = threshold if isinstance(threshold, str) else None
         if stream and isinstance(head, Classes) and (asked := self.class_weight):
-            stream = replace(stream, weigh_classes=partial(_class_weights, asked, head.labels))
-        model = train(frame, used, rows, head, self._plan, seed, goal, progress, search, stream)
+            stream = replace(
+                stream, weigh_classes=partial(inputs.class_weights, asked, head.labels)
+            )
+        plan = partial(planning.plan, self.get_params(deep=False))
+        model = train(frame, used, rows, head, plan, seed, goal, progress, search, stream)
         name = str(getattr(y, "name", None) or "target")
         kind: Any = "category" if isinstance(head, Classes) else "number"
         self._adopt(model, columns, Column(name, kind), hasattr(X, "columns"))
@@ -142,7 +140,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             "columns": [asdict(column.knowing(())) for column in self.columns_],
             "target": asdict(self.target_),
             "named": hasattr(self, "feature_names_in_"),
-            "settings": {name: value for name, value in settings.items() if _is_plain(value)},
+            "settings": {name: value for name, value in settings.items() if _suits_json(value)},
         }
         self.model_.save(path)
 
@@ -167,40 +165,6 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
         raise NotImplementedError
 
-    @property
-    def _is_plain(self) -> bool:
-        return any(x is not None for x in (self.layers, self.network, self.optimizer))
-
-    def _plan(self, rows: int, columns: int) -> recipe.Plan:
-        names = ("activation", "learning_rate", "dropout", "epochs", "batch_size")
-        asked = dict(self.recipe or {})
-        asked |= {name: value for name in names if (value := getattr(self, name)) is not None}
-        if unknown := asked.keys() - {field.name for field in fields(recipe.Recipe)}:
-            raise ValueError(f"Expected fields of `Recipe` in `recipe`, but got {sorted(unknown)}.")
-        for name in asked.keys() & {"epochs", "batch_size"}:
-            positive_integer(name, asked[name])
-        if not self._is_plain:
-            plan = recipe.choose(self.preset, rows, columns)
-        elif self.preset != "default":
-            raise ValueError("`preset` chooses the networks, so it cannot go with one's own.")
-        else:
-            plan = recipe.plain(rows)
-            asked |= {"network": self.network, "optimizer": self._optimizer()}
-            if self.layers is not None:
-                asked["widths"] = tuple(positive_integer("layers", n) for n in self.layers)
-            if self.network is not None and asked.keys() & {"widths", "activation", "dropout"}:
-                raise ValueError("`network` has its own `layers`, `activation` and `dropout`.")
-        if self.time_limit is not None and not self.time_limit > 0:
-            raise ValueError(f"Expected a `time_limit` above 0, but got {self.time_limit}.")
-        recipes = [replace(each, **asked) for each in plan.recipes]
-        return recipe.Plan(plan.folds, recipes, self.time_limit)
-
-    def _optimizer(self) -> optimizers.Optimizer:
-        compiled = self.network.optimizer if isinstance(self.network, Model) else None
-        optimizer = optimizers.get(self.optimizer or compiled or "adam")
-        rate = {} if self.learning_rate is None else {"learning_rate": self.learning_rate}
-        return type(optimizer).from_config(optimizer.get_config() | rate)
-
     def _columns(self, frame: pd.DataFrame, guess: bool) -> list[Column]:
         """A numeric array's columns are taken as numbers, whatever they look like."""
         given = dict(self.column_types or {})
@@ -223,7 +187,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
             return as_frame(X)
-        frame = _frame(X)
+        frame = inputs.checked_frame(X)
         if frame.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
@@ -231,9 +195,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             )
         return frame.set_axis([column.name for column in self.columns_], axis=1)
 
-    def _run(self, X: Any) -> Array:
+    def _raw(self, X: Any) -> Array:
         frame = self._matching(X)
-        return self.model_.run(self.model_.encoder.raw(frame))
+        return self.model_.encoder.raw(frame)
 
 
 class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
@@ -269,8 +233,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     @property
     def classes_(self) -> Array:
-        labels = self._classes.labels
-        return np.array(labels, object if isinstance(labels[0], str) else None)
+        return self._classes.label_array
 
     @property
     def threshold_(self) -> float:
@@ -278,8 +241,8 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Array:
         """A column for each of `classes_`."""
-        probabilities = self._run(X)
-        return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
+        raw = self._raw(X)
+        return self.model_.predict(raw)
 
     def predict(self, X: Any) -> Array:
         return self.decide(self.predict_proba(X))
@@ -311,8 +274,10 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         head, rows = Classes(labels.tolist()), replace(rows, y=places[found])
         if self.class_weight is not None:
             weights = np.ones(len(found)) if rows.weights is None else rows.weights
-            by_class = _class_weights(self.class_weight, head.labels, np.bincount(rows.y, weights))
-            rows = replace(rows, weights=_weights(weights * by_class[rows.y]))
+            by_class = inputs.class_weights(
+                self.class_weight, head.labels, np.bincount(rows.y, weights)
+            )
+            rows = replace(rows, weights=inputs.checked_weights(weights * by_class[rows.y]))
         return head, rows
 
 
@@ -320,13 +285,13 @@ class TableRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
     """Predicts a number, with intervals. See `TableEstimator` for the arguments."""
 
     def predict(self, X: Any) -> Array:
-        scores = self._run(X)[:, 0]
-        return np.asarray(self._numbers.decode(scores))
+        raw = self._raw(X)
+        return self.model_.predict(raw)[:, 0]
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """A low and a high bound for each row, which hold about `coverage` of the true values."""
-        scores = self._run(X)[:, 0]
-        return self._numbers.interval(scores, coverage)
+        raw = self._raw(X)
+        return self._numbers.interval(self.model_.run(raw)[:, 0], coverage)
 
     @property
     def _numbers(self) -> Numbers:
@@ -350,54 +315,15 @@ def load(path: FilePath, custom_objects: Mapping[str, Any] | None = None) -> Tab
     return estimator
 
 
-def _frame(X: Any) -> pd.DataFrame:
-    if not hasattr(X, "columns"):
-        X = check_array(X, dtype=None, ensure_all_finite=False)
-    frame = as_frame(X)
-    if not frame.size:
-        raise ValueError(f"Expected some rows and columns in X, but its shape is {frame.shape}.")
-    return frame
-
-
-def _target(y: Any) -> Array:
-    target: Array = column_or_1d(np.asarray(y), warn=True)
-    if (gaps := pd.isna(target)).any():
-        raise ValueError(
-            f"y contains NaN in {gaps.sum():,} rows, first in row {gaps.argmax()}. Drop those rows."
-        )
-    return target
-
-
-def _weights(given: Any) -> Array:
-    weights = row_weights(given, "sample_weight").astype(float)
-    if weights.ndim != 1 or weights.min() < 0 or not weights.any():
-        raise ValueError("Expected a weight of 0 or more for each row, and not all zero weights.")
-    return weights
-
-
-def _class_weights(asked: Mapping[Any, float] | str, labels: list[Any], totals: Array) -> Array:
-    if asked == "balanced":
-        return np.asarray(1 / totals)
-    if isinstance(asked, str) or asked.keys() - set(labels):
-        raise ValueError(
-            f"Expected `class_weight` to be 'balanced' or a dict over {labels}, but got {asked!r}."
-        )
-    return np.array([asked.get(label, 1) for label in labels], float)
-
-
-def _ranks(values: Any) -> Array:
-    return np.asarray(pd.factorize(np.asarray(values), sort=True, use_na_sentinel=False)[0])
-
-
 def _notes(columns: Sequence[Column]) -> list[str]:
     left_out = (column for column in columns if column.kind in LEFT_OUT)
     return [f"{column.name} is left out: {LEFT_OUT[column.kind]}." for column in left_out]
 
 
-def _is_plain(setting: Any) -> bool:
+def _suits_json(setting: Any) -> bool:
     """Whether JSON would give the setting back as it is."""
     if isinstance(setting, list | tuple):
-        return all(map(_is_plain, setting))
+        return all(map(_suits_json, setting))
     if isinstance(setting, dict):
-        return all(isinstance(key, str) and _is_plain(value) for key, value in setting.items())
+        return all(isinstance(key, str) and _suits_json(value) for key, value in setting.items())
     return setting is None or isinstance(setting, str | int | float)

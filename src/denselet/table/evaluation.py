@@ -13,6 +13,7 @@ from denselet.table.cluster import spread
 from denselet.table.columns import Column, parse
 from denselet.table.estimators import TableClassifier, TableEstimator
 from denselet.table.names import require_columns, some
+from denselet.table.novelties import Novelties, count_novelties, novelty_notes
 from denselet.table.reading import ReadOptions, Table, read_chunks
 from denselet.table.reading.files import find_files, naming
 from denselet.table.reading.sampling import Reservoir, joined, rows_in_memory
@@ -21,7 +22,6 @@ from denselet.table.tally import Tally
 from denselet.table.targets import Task, match_labels
 
 Labelled = tuple[pd.DataFrame, pd.Series]
-Novelties = Counter[tuple[str, str]]  # Rows, by what is new in them and by column.
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Evaluation:
             target.value_counts(sort=False).to_dict() if _classifies(estimator) else {}
         )
         warnings = _warnings(estimator, labels, scores, baseline, blind=known is not target)
-        notes = novelty_notes(count_novelties(estimator, features))
+        notes = novelty_notes(count_novelties(estimator.model_.encoder, features))
         return cls(features, target, predictions, scores, baseline, notes, warnings)
 
     def widened(
@@ -164,18 +164,6 @@ def evaluate(
     return replace(result, notes=[*notes, *gaps, *result.notes], dropped_rows=dropped)
 
 
-def count_novelties(estimator: TableEstimator, features: pd.DataFrame) -> Novelties:
-    found = estimator.novelties(features)
-    return Counter({(what, name): n for name in found for what, n in found[name].items()})
-
-
-def novelty_notes(novelties: Novelties) -> list[str]:
-    found: dict[str, list[str]] = {}
-    for (novelty, name), count in novelties.items():
-        found.setdefault(novelty, []).append(f"{name} ({count:,})")
-    return [f"Rows with {novelty}: {', '.join(where)}." for novelty, where in found.items()]
-
-
 @dataclass
 class _Draw:
     sample: dict[str, pd.Series]
@@ -213,7 +201,7 @@ def _tally(estimator: TableEstimator, rows: Iterable[Labelled], guess: float) ->
     for features, target in rows:
         if len(target):
             count.tally.add(target, Predictions.of(estimator, features), guess)
-            count.novelties += count_novelties(estimator, features)
+            count.novelties += count_novelties(estimator.model_.encoder, features)
     return count
 
 

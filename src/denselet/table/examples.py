@@ -45,5 +45,5 @@ class Featurizer:
 
         self._step = Step(present, [(None, len(encoder.columns))])
 
-    def __call__(self, raw: Raw, rows_at_once: int = ROWS_PER_PREDICTION) -> dict[str, Array]:
-        return dict(zip(self._names, run_all(self._step, [raw], rows_at_once), strict=True))
+    def __call__(self, raw: Raw) -> dict[str, Array]:
+        return dict(zip(self._names, run_all(self._step, [raw], ROWS_PER_PREDICTION), strict=True))

@@ -11,12 +11,14 @@ from denselet.table.columns.frames import unique_names
 from denselet.table.encoding import Encoder, Raw
 from denselet.table.heads import Classes
 from denselet.table.model import TableModel
-from denselet.table.probing import Array, Probe, predict_raw
+from denselet.table.probing import Array, Probe
 
 BASELINE = "baseline"
 MOST_EXACT_COLUMNS = 8
 ORDERS = 16  # Half are the others reversed, which makes the effect of any pair of columns exact.
 _SHUFFLED_ROWS = 200_000  # Over all columns. Small tables are shuffled again, up to ten times.
+_SHUFFLED_CELLS = 100_000_000  # Every column costs a pass over all the columns.
+_FEWEST_ROWS = 100
 _CELLS_AT_ONCE = 4_000_000
 
 # From variants of each row, shaped (rows, variants, columns), to the prediction for each.
@@ -26,13 +28,15 @@ Game = Callable[[Array], Array]
 def permutation_importance(model: Any, X: Any, y: Any) -> "pd.Series[float]":
     """How much the error rises when each column is shuffled, largest first.
 
-    The error is the log loss for classes and the RMSE for numbers, over a few thousand rows.
+    The error is the log loss for classes and the RMSE for numbers, over a few thousand rows,
+    or fewer if there are hundreds of columns.
     """
     probe = Probe.of(model, X, y)
     if probe.truth is None:
         raise ValueError("Expected the true values `y`, to measure the error by, but got None.")
     known = probe.truth >= 0 if probe.classes else np.isfinite(probe.truth).all(axis=1)
-    raw, truth = probe.raw[known], probe.truth[known]
+    most = max(_SHUFFLED_CELLS // len(probe.names) ** 2, _FEWEST_ROWS)
+    raw, truth = probe.raw[known][:most], probe.truth[known][:most]
     if not len(raw):
         raise ValueError(f"Expected `y` to hold {probe.classes or 'numbers'}, but no row does.")
 
@@ -62,7 +66,7 @@ def explain(model: TableModel, frame: pd.DataFrame, names: Sequence[str]) -> pd.
     raw, typical = model.encoder.raw(frame), typical_row(model.encoder)
     shapley = _exact if len(typical) <= MOST_EXACT_COLUMNS else _sampled
     outputs = _explained_outputs(model, raw)
-    baselines = predict_raw(model, typical[None])[0]
+    baselines = model.predict(typical[None])[0]
     places = [names.index(column.name) for column in model.encoder.columns]
     shares = np.zeros((len(raw), len(names)))
     step = max(_CELLS_AT_ONCE // (2**MOST_EXACT_COLUMNS * max(len(typical), len(baselines))), 1)
@@ -88,13 +92,13 @@ def _explained_outputs(model: TableModel, raw: Raw) -> Array:
         return np.zeros(len(raw), np.intp)
     if len(model.head.labels) == 2:
         return np.ones(len(raw), np.intp)
-    return model.head.decide(predict_raw(model, raw))
+    return model.head.decide(model.predict(raw))
 
 
 def _game(model: TableModel, outputs: Array) -> Game:
     def play(variants: Array) -> Array:
         rows, count, columns = variants.shape
-        predicted = predict_raw(model, variants.reshape(-1, columns)).reshape(rows, count, -1)
+        predicted = model.predict(variants.reshape(-1, columns)).reshape(rows, count, -1)
         return np.asarray(predicted[np.arange(rows), :, outputs])
 
     return play

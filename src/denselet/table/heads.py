@@ -22,6 +22,7 @@ from denselet.ops.nn import softmax
 
 Array = NDArray[Any]
 
+MAX_CLASSES = 1000
 MIN_ROWS_TO_CALIBRATE = 50
 KEPT_ERRORS = 2000
 
@@ -37,6 +38,10 @@ class Classes:
     @property
     def units(self) -> int:
         return 1 if len(self.labels) == 2 else len(self.labels)
+
+    @property
+    def label_array(self) -> Array:
+        return np.array(self.labels, object if isinstance(self.labels[0], str) else None)
 
     def encode(self, codes: Array) -> Array:
         return codes.astype(np.float32)

@@ -5,6 +5,7 @@ Only a near-perfect relation counts: a merely strong feature is what the user ho
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,9 @@ def find_leaks(features: pd.DataFrame, target: pd.Series, classify: bool) -> lis
     alone = [name for name in features if _determines(features[name], outcome, classify)]
     leaks = [Leak((str(name),), f"{name} alone determines {target.name}") for name in alone]
     if not classify:
-        numbers = features.drop(columns=alone).select_dtypes("number").astype(float)
+        numbers = features.drop(columns=alone).select_dtypes("number")
+        # In one block, as pandas would otherwise repeat every step for each column.
+        numbers = pd.DataFrame(numbers.to_numpy(float), numbers.index, numbers.columns)
         leaks.extend(_formulas(numbers, target.astype(float)))
     return leaks
 
@@ -67,11 +70,13 @@ def _formulas(numbers: pd.DataFrame, target: pd.Series) -> Iterator[Leak]:
         plain = np.allclose(list(terms.values()), 1, atol=1e-3)
         total = " + ".join(terms) if plain else f"a weighted sum of {', '.join(terms)}"
         yield Leak(tuple(terms), f"{total} determines {target.name}")
-    elif terms := _exact_terms(
-        numbers.where(numbers > 0).apply(np.log), target.where(target > 0).apply(np.log)
-    ):
+    elif terms := _exact_terms(_logs(numbers), _logs(target)):
         product = f"a product or ratio of {', '.join(terms)}"
         yield Leak(tuple(terms), f"{product} determines {target.name}")
+
+
+def _logs(values: Any) -> Any:
+    return np.log(values.where(values > 0))
 
 
 def _exact_terms(numbers: pd.DataFrame, target: pd.Series) -> dict[str, float]:

@@ -1,21 +1,23 @@
-"""Predict the rows of files, a chunk at a time and in order."""
+"""Predict the rows of files, a chunk at a time and in order.
+
+This takes the model without its estimator, as importing scikit-learn would double a short run.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from denselet.table import cluster
-from denselet.table.estimators import TableEstimator, TableRegressor
-from denselet.table.evaluation import Novelties, count_novelties, novelty_notes
-from denselet.table.explanation import BASELINE
+from denselet.table.heads import Numbers
+from denselet.table.model import TableModel
 from denselet.table.names import require_columns, some
+from denselet.table.novelties import Novelties, count_novelties, novelty_notes
 from denselet.table.reading import ReadOptions, read_chunks
 from denselet.table.reading.files import find_files, naming
-from denselet.table.scores import Predictions
 
 
 class _Piece(NamedTuple):
@@ -26,7 +28,7 @@ class _Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class _Request:
-    estimator: TableEstimator
+    model: TableModel
     files: list[Path]
     options: ReadOptions
     keep: Sequence[str]
@@ -39,17 +41,17 @@ class Forecast:
 
     def __init__(
         self,
-        estimator: TableEstimator,
+        model: TableModel,
         path: Path,
         options: ReadOptions,
         keep: Sequence[str] = (),
         interval: float | None = None,
         explain: bool = False,
     ) -> None:
-        if interval is not None and not isinstance(estimator, TableRegressor):
+        if interval is not None and not isinstance(model.head, Numbers):
             raise ValueError("--interval is for models of numbers. This one gives probabilities.")
         files = [file.absolute() for file in find_files(path)]
-        self._request = _Request(estimator, files, options, keep, interval, explain)
+        self._request = _Request(model, files, options, keep, interval, explain)
         self.rows = 0
         self._notes: dict[str, None] = {}
         self._novelties: Novelties = Counter()
@@ -82,39 +84,39 @@ def _predict_file(request: _Request, file: Path) -> list[_Piece]:
 
 
 def _predict_chunks(request: _Request, file: Path) -> Iterator[_Piece]:
-    estimator, keep = request.estimator, request.keep
-    needed = [*(used.name for used in estimator.used_columns_), *keep]
+    encoder, keep = request.model.encoder, request.keep
+    needed = [*(used.name for used in encoder.columns), *keep]
     with naming(file, request.files):
-        for table in read_chunks(file, request.options, estimator.used_columns_, as_written=keep):
+        for table in read_chunks(file, request.options, encoder.columns, as_written=keep):
             require_columns(needed, list(table.frame.columns), file.name)
             results = _results(request, table.frame).set_axis(table.frame.index)
             if clashes := [name for name in keep if name in results]:
                 raise ValueError(f"Cannot keep {some(clashes)}, as the predictions use that name.")
             kept = pd.DataFrame({name: table.written[name] for name in keep}, results.index)
-            yield _Piece(kept.join(results), table.notes, count_novelties(estimator, table.frame))
+            yield _Piece(kept.join(results), table.notes, count_novelties(encoder, table.frame))
 
 
 def _results(request: _Request, features: pd.DataFrame) -> pd.DataFrame:
-    estimator = request.estimator
-    predictions = Predictions.of(estimator, features)
-    results = pd.DataFrame({"prediction": predictions.values})
-    if predictions.probabilities is not None:
-        results = results.join(predictions.probabilities.add_prefix("probability_"))
-    if request.interval is not None:
-        results[["low", "high"]] = estimator.predict_interval(features, request.interval)
-    if request.explain:
-        results = results.join(_explanations(estimator, features, predictions))
-    return results
+    model, head = request.model, request.model.head
+    raw = model.encoder.raw(features)
+    if isinstance(head, Numbers):
+        scores = model.run(raw)[:, 0]
+        results = pd.DataFrame({"prediction": head.decode(scores)})
+        if request.interval is not None:
+            results[["low", "high"]] = head.interval(scores, request.interval)
+    else:
+        chances, labels = model.predict(raw), head.label_array
+        results = pd.DataFrame(chances, columns=labels).add_prefix("probability_")
+        results.insert(0, "prediction", labels[head.decide(chances)])
+        if request.explain:
+            results["explained"] = labels[1] if len(labels) == 2 else results["prediction"]
+    return results.join(_contributions(model, features)) if request.explain else results
 
 
-def _explanations(
-    estimator: TableEstimator, features: pd.DataFrame, predictions: Predictions
-) -> pd.DataFrame:
-    shares = estimator.explain(features).reset_index(drop=True)
-    found = shares.pop(BASELINE).to_frame()
-    if (chances := predictions.probabilities) is not None:
-        label: Any = chances.columns[1] if chances.shape[1] == 2 else predictions.values
-        found.insert(0, "explained", label)
-    shares.columns = pd.Index([column.name for column in estimator.columns_])
-    used = [column.name for column in estimator.used_columns_]
-    return found.join(shares[used].add_prefix("contribution_"))
+def _contributions(model: TableModel, features: pd.DataFrame) -> pd.DataFrame:
+    from denselet.table.explanation import BASELINE, explain
+
+    names = [column.name for column in model.encoder.columns]
+    shares = explain(model, features, names).reset_index(drop=True)
+    baseline = shares.pop(BASELINE).to_frame()
+    return baseline.join(shares.set_axis(names, axis=1).add_prefix("contribution_"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +11,13 @@ from scipy.special import expit
 
 from denselet.models import Model
 from denselet.table.columns import as_frame
-from denselet.table.heads import Classes, Numbers
+from denselet.table.heads import Classes
 from denselet.table.model import TableModel
 
 Array = NDArray[Any]
 
 SAMPLED_ROWS = 4000
+_AVERAGED_CELLS, _FEWEST_AVERAGED = 10_000_000, 10
 
 
 @dataclass
@@ -66,7 +66,12 @@ class Probe:
         )
 
     def averaged(self, places: list[int], settings: Array, rows: int) -> Array:
-        """For each setting of these columns, the mean prediction if `rows` rows all had it."""
+        """For each setting of these columns, the mean prediction if `rows` rows all had it.
+
+        With very many columns or classes it takes fewer rows, to bound the time and memory.
+        """
+        width = max(len(self.names), len(self.classes or ()))
+        rows = min(rows, max(_AVERAGED_CELLS // (len(settings) * width), _FEWEST_AVERAGED))
         others = self.raw[: 1 if len(places) == len(self.names) and not self.dates else rows]
         altered = np.tile(others, (len(settings), 1))
         altered[:, places] = np.repeat(settings, len(others), axis=0)
@@ -90,7 +95,7 @@ class Probe:
         return cls(
             list(kinds),
             encoder.raw(estimator._matching(X)),
-            partial(predict_raw, model),
+            model.predict,
             head.labels if isinstance(head, Classes) else None,
             estimator.target_.name,
             threshold=getattr(head, "threshold", 0.5),
@@ -137,12 +142,6 @@ def places_among(classes: Any, labels: Any) -> Array:
     codes, distinct = pd.factorize(labels)
     places = {label: place for place, label in enumerate(classes)}
     return np.asarray(np.array([*(places.get(label, -1) for label in distinct), -1])[codes])
-
-
-def predict_raw(model: TableModel, raw: Array) -> Array:
-    """What the estimator would give: probabilities, or a column in the target's units."""
-    scores = model.run(raw)
-    return model.head.decode(scores) if isinstance(model.head, Numbers) else _shares(scores)
 
 
 def _link(model: Any, units: int) -> Callable[[Array], Array] | None:

@@ -1,9 +1,10 @@
 """Statistics of a table's columns, as plain values that JSON can hold."""
 
-import math
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from denselet.table.columns.cells import spell
 from denselet.table.reading import Table
@@ -31,9 +32,8 @@ def _profile(series: pd.Series, name: str, kind: str) -> ColumnProfile:
     values = series.dropna()
     statistics: dict[str, float | str] = {}
     top: dict[str, int] = {}
-    if kind == "number":
-        figures = values.astype(float).agg(["min", "median", "max", "mean", "std"])
-        statistics = {str(key): value for key, value in figures.items() if math.isfinite(value)}
+    if kind == "number" and len(values):
+        statistics = _statistics(values.to_numpy(float))
     elif kind == "date" and len(values):
         ends = values.agg(["min", "max"])
         statistics = {str(key): str(end).removesuffix(" 00:00:00") for key, end in ends.items()}
@@ -41,3 +41,10 @@ def _profile(series: pd.Series, name: str, kind: str) -> ColumnProfile:
         counts = (values.astype(bool) if kind == "boolean" else values).value_counts()
         top = {spell(value): count for value, count in counts.head(_TOP_VALUES).items() if count}
     return ColumnProfile(name, kind, len(series) - len(values), values.nunique(), statistics, top)
+
+
+def _statistics(x: NDArray[np.float64]) -> dict[str, float | str]:
+    with np.errstate(all="ignore"):
+        figures = {"min": x.min(), "median": np.median(x), "max": x.max(), "mean": x.mean()}
+        figures["std"] = x.std(ddof=1) if len(x) > 1 else np.nan
+    return {name: float(value) for name, value in figures.items() if np.isfinite(value)}

@@ -1,7 +1,7 @@
 """What to train: one rule, driven by the table's size. docs/accuracy.md has the evidence."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -32,6 +32,14 @@ class Recipe:
     # Set for a plain network, which has no embeddings and keeps its optimizer's own settings.
     optimizer: Any = None
     network: Any = None
+
+    def changed(self, **settings: Any) -> Self:
+        """A plain network's optimizer holds its own numbers, so it is changed to match."""
+        recipe = replace(self, **settings)
+        if (optimizer := recipe.optimizer) is None:
+            return recipe
+        own = {name: settings[name] for name in settings.keys() & {"learning_rate", "weight_decay"}}
+        return replace(recipe, optimizer=optimizer.from_config(optimizer.get_config() | own))
 
 
 class Plan(NamedTuple):

@@ -1,5 +1,6 @@
 """Predictions, and how good they are by scikit-learn's measures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +46,21 @@ def score(truth: pd.Series, predictions: Predictions) -> Scores:
     return {name: float(value) if np.isfinite(value) else None for name, value in scores.items()}
 
 
+def auc_of(positive: NDArray[Any], chances: NDArray[Any]) -> Callable[[Any], float]:
+    """The AUC as a function of the rows' counts, or of None for one each.
+
+    scikit-learn's checks cost more than its sums, which tells with hundreds of classes.
+    """
+    levels, ranks = np.unique(chances, return_inverse=True)
+    cells = 2 * ranks + positive
+    return lambda counts: area(*np.bincount(cells, counts, 2 * len(levels)).reshape(-1, 2).T)
+
+
+def area(others: NDArray[Any], own: NDArray[Any]) -> float:
+    """The AUC, from the rows out of a class and in it at each rising level of chance."""
+    return float((own * (others.cumsum() - others / 2)).sum() / own.sum() / others.sum())
+
+
 def _of_numbers(truth: NDArray[Any], values: NDArray[Any]) -> dict[str, float]:
     return {
         "mae": metrics.mean_absolute_error(truth, values),
@@ -63,7 +79,7 @@ def _of_classes(truth: pd.Series, values: NDArray[Any], table: pd.DataFrame) -> 
 
     judged = [1] if len(known) == 2 else np.union1d(actual, chosen)
     areas = [
-        metrics.roc_auc_score(actual == label, chances[:, label])
+        auc_of(actual == label, chances[:, label])(None)
         for label in judged
         if 0 < np.mean(actual == label) < 1
     ]

@@ -55,7 +55,7 @@ class Spilled:
             targets, weights = self.answers(bucket)
             for start in range(0, len(bucket), size):
                 rows = slice(start, start + size)
-                features = self.featurizer(bucket["raw"][rows], size)
+                features = self.featurizer(bucket["raw"][rows])
                 yield {name: features[name] for name in names}, targets[rows], weights[rows]
 
 

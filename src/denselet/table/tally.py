@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from denselet.table.scores import Predictions, Scores
+from denselet.table.scores import Predictions, Scores, area
 
 _TINY = np.finfo(float).eps  # Where scikit-learn clips a probability.
 _BINS = 2**18  # Of log-odds, shared out among the classes.
@@ -77,7 +77,7 @@ class Tally:
         shares, labels = blind.probabilities.iloc[0].to_dict(), self.labels
         classes = list(shares)
         judged = self.odds[1:] if len(classes) == 2 else self.odds
-        areas = [_area(*counts) for counts in judged if counts.sum(axis=1).all()]
+        areas = [area(*counts) for counts in judged if counts.sum(axis=1).all()]
         if len(classes) > 2:  # A label that the model never saw is ranked at random.
             areas += [0.5 for label in labels if label not in shares and len(labels) > 1]
 
@@ -104,7 +104,3 @@ def _histograms(chances: NDArray[Any], own: NDArray[Any]) -> NDArray[Any]:
     places = ((logit(chances) / _WIDEST_ODDS + 1) * bins / 2).clip(0, bins - 1).astype(int)
     cells = (2 * np.arange(classes) + own) * bins + places
     return np.bincount(cells.ravel(), minlength=classes * 2 * bins).reshape(classes, 2, bins)
-
-
-def _area(others: NDArray[Any], own: NDArray[Any]) -> float:
-    return float((own / own.sum()) @ (others.cumsum() - others / 2) / others.sum())

@@ -9,11 +9,11 @@ from typing import Any, Literal
 import pandas as pd
 
 from denselet.table.columns import Column, parse
+from denselet.table.heads import MAX_CLASSES
 
 Task = Literal["binary", "multiclass", "regression"]
 
 MOST_CODES = 10  # Whole numbers with more distinct values than this are amounts.
-_MOST_CLASSES = 1000
 
 
 def target_values(
@@ -44,9 +44,9 @@ def target_values(
         return task, _amounts(typed, written), notes
     if task == "binary" and distinct > 2:
         raise ValueError(f"A binary target has two values, but {name!r} has {distinct}.")
-    if distinct > _MOST_CLASSES:
+    if distinct > MAX_CLASSES:
         raise ValueError(
-            f"A target may have {_MOST_CLASSES:,} classes, but {name!r} has {distinct:,}. "
+            f"A target may have {MAX_CLASSES:,} classes, but {name!r} has {distinct:,}. "
             f"If it holds numbers, pass --type {name}=number --task regression."
         )
     return "binary" if distinct == 2 else "multiclass", _labels(typed, written), notes

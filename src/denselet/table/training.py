@@ -103,11 +103,7 @@ def train(
 def _examples(encoder: Encoder, raw: Raw, rows: Labelled, head: Head) -> Examples:
     weights = None if rows.weights is None else (rows.weights / rows.weights.mean()).astype("f4")
     sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
-    return Examples(_features(encoder, raw), head.encode(rows.y), weights, sizes)
-
-
-def _features(encoder: Encoder, raw: Raw) -> dict[str, Array]:
-    return Featurizer(encoder)(raw)
+    return Examples(Featurizer(encoder)(raw), head.encode(rows.y), weights, sizes)
 
 
 def _hashes(raw: Raw, y: Array) -> Array:

@@ -93,6 +93,7 @@ def train(
     search: Searcher | None = None,
 ) -> Training:
     started = time.perf_counter()
+    _require_apart(settings.file, settings.test)
     table = read_sample(
         settings.file,
         settings.reading,
@@ -164,6 +165,15 @@ def train(
         roles,
         large.training_rows - len(known) if large and stream else 0,
     )
+
+
+def _require_apart(table: Path, test: Path | None) -> None:
+    tested = {file.resolve() for file in find_files(test)} if test else set()
+    if shared := [file.name for file in find_files(table) if file.resolve() in tested]:
+        raise ValueError(
+            f"Test rows must not be trained on, but the table to train on includes {some(shared)}. "
+            "Keep the two apart, or leave out --test."
+        )
 
 
 def _feature_names(names: list[str], settings: Settings) -> list[str]:

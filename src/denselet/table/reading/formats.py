@@ -19,6 +19,7 @@ from denselet.table.reading.layout import SAMPLE_ROWS, Row, as_block, data_rows,
 from denselet.table.reading.options import ReadOptions
 
 _BLOCK_ROWS = 20_000
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _json_lines(file: IO[str]) -> Source:
         names.update(dict.fromkeys(record))
         check_width(len(names))
     file.seek(0)
-    rows = ([_json_cell(record.get(name)) for name in names] for record in _records(file))
+    rows = (_json_row(record, names) for record in _records(file))
     batches = iter(lambda: list(islice(rows, _BLOCK_ROWS)), [])
     return Source(list(names), (as_block(batch, len(names)) for batch in batches))
 
@@ -124,7 +125,6 @@ def _records(file: IO[str]) -> Iterator[dict[str, Any]]:
             yield record
 
 
-def _json_cell(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
+def _json_row(record: dict[str, Any], names: Iterable[str]) -> Row:
+    cells = map(record.get, names)
+    return [cell if type(cell) is str else "" if cell is None else _as_json(cell) for cell in cells]

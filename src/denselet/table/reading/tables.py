@@ -212,10 +212,11 @@ class _Typist:
 
 def _unbroken_count(numbers: pd.Series) -> pd.Series | None:
     """If a sample's numbers count the table's rows, the same with none skipped."""
-    offsets = numbers.to_numpy() - numbers.index.to_numpy()
-    if not (offsets == offsets[0]).all():
+    values, rows = numbers.to_numpy(), numbers.index
+    offset = values[0] - rows[0]
+    if values[-1] - rows[-1] != offset or not (values - rows.to_numpy() == offset).all():
         return None
-    return pd.Series(offsets[0] + np.arange(len(numbers)), name=numbers.name)
+    return pd.Series(offset + np.arange(len(numbers)), name=numbers.name)
 
 
 def _follow(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series, list[str]]:
