@@ -17,6 +17,8 @@ def run(target: Callable[[atheris.FuzzedDataProvider], None]) -> None:
         try:
             target(atheris.FuzzedDataProvider(data))
         except ValueError as error:
+            if type(error) is not ValueError:  # A library's own, which names no file or column.
+                raise
             cause: BaseException | None = error
             while cause := cause.__cause__:
                 if isinstance(cause, MemoryError):  # Only the cap stopped it.

@@ -132,3 +132,8 @@ def test_polars_frames():
     polars = pytest.importorskip("polars")
     frame = polars.DataFrame({"n": [1, None], "s": ["x", "y"], "b": [True, None]})
     assert [column.kind for column in infer_columns(frame)] == ["number", "category", "boolean"]
+
+
+def test_text_that_is_not_unicode_is_named():
+    with pytest.raises(ValueError, match=r"Column 'a' has .* not valid Unicode"):
+        infer_columns(pd.DataFrame({"a": pd.Series(["caf\udce9"], dtype=object)}))

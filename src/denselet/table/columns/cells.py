@@ -1,6 +1,7 @@
 """Cells as Arrow text: the form in which every spelling is examined."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,12 +33,25 @@ def as_text(values: pd.Series) -> Text:
     """A column of any type as text, with nulls for its missing values."""
     if isinstance(values.dtype, pd.StringDtype):
         return pa.array(values.array, pa.large_string())
-    if values.dtype == object:
-        cells = values.to_numpy()
-        spelt = [cell if type(cell) is str else spell(cell) for cell in cells]
-        return pa.array(spelt, pa.large_string(), mask=pd.isna(cells))
-    codes, found = values.array.factorize()
-    return pa.array(map(spell, found), pa.large_string()).take(pa.array(codes, mask=codes < 0))
+    with requiring_unicode(values.name):
+        if values.dtype == object:
+            cells = values.to_numpy()
+            spelt = [cell if type(cell) is str else spell(cell) for cell in cells]
+            return pa.array(spelt, pa.large_string(), mask=pd.isna(cells))
+        codes, found = values.array.factorize()
+        return pa.array(map(spell, found), pa.large_string()).take(pa.array(codes, mask=codes < 0))
+
+
+@contextmanager
+def requiring_unicode(column: Hashable) -> Iterator[None]:
+    """Python's strings can hold lone surrogates, and Arrow's cannot."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"Column {column!r} has {error.object[:60]!r}, which is not valid Unicode; "
+            "read the table with the encoding that it was written in."
+        ) from None
 
 
 def as_series(text: Text, index: pd.Index | None = None, name: Hashable = None) -> pd.Series:

@@ -7,7 +7,16 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from denselet.table.columns.cells import GAPS, Mask, among, as_series, as_text, distinct, spell
+from denselet.table.columns.cells import (
+    GAPS,
+    Mask,
+    among,
+    as_series,
+    as_text,
+    distinct,
+    requiring_unicode,
+    spell,
+)
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.dates import read_dates
 from denselet.table.columns.numbers import read_numbers
@@ -95,7 +104,8 @@ def _labels(values: pd.Series, column: Column) -> tuple[Any, list[str | None]]:
 def _categories(values: pd.Series, column: Column) -> pd.Series:
     codes, labels = _labels(values, column)
     places = {label: i for i, label in enumerate(sorted(filter(None, set(labels))))}
-    dtype = pd.CategoricalDtype(pd.Index(list(places), dtype=str))
+    with requiring_unicode(values.name):
+        dtype = pd.CategoricalDtype(pd.Index(list(places), dtype=str))
     lookup = [places[label] if label else -1 for label in labels]
     recoded = np.array(lookup, np.min_scalar_type(-len(places) - 1)).take(codes)
     return _like(values, pd.Categorical.from_codes(recoded, dtype=dtype, validate=False))
