@@ -23,15 +23,19 @@ class Sequential(Model):
         super().__init__(name=name, trainable=trainable)
         self._stack: list[Layer] = []
         self._tensors: list[KerasTensor] = []  # The input, then each layer's output.
-        _require_depth(len(layers := list(layers or ())))
-        for layer in layers:
-            self.add(layer)
+        for layer in layers or ():
+            self._append(layer)
+        self._rewire()
 
     @property  # type: ignore[misc]
     def layers(self) -> list[Layer]:
         return list(self._stack)
 
     def add(self, layer: Any) -> None:
+        self._append(layer)
+        self._rewire()
+
+    def _append(self, layer: Any) -> None:
         if isinstance(layer, KerasTensor):
             layer = layer.call.operation
         if not isinstance(layer, Layer):
@@ -39,7 +43,8 @@ class Sequential(Model):
                 f"Expected a Denselet layer, such as Dense(8), but got {layer!r}. "
                 "If it comes from Keras or TensorFlow, import it from denselet instead."
             )
-        _require_depth(len(self._stack) + 1)
+        if len(self._stack) == MAX_DEPTH:
+            raise ValueError(f"Expected up to {MAX_DEPTH:,} layers in a line, but got more.")
         if any(other.name == layer.name and other is not layer for other in self._stack):
             raise ValueError(f"Expected unique layer names, but {layer.name!r} is taken.")
         if isinstance(layer, InputLayer):
@@ -51,8 +56,10 @@ class Sequential(Model):
             self._tensors = [Input(shape)]
         if self._tensors:
             self._tensors.append(layer(self._tensors[-1]))
-            self._wire(Wiring(self._tensors[0], self._tensors[-1]))
         self._stack.append(layer)
+
+    def _rewire(self) -> None:
+        self._wire(Wiring(self._tensors[0], self._tensors[-1]) if self._tensors[1:] else None)
 
     def pop(self) -> Layer:
         """Remove the last layer, and return it."""
@@ -60,7 +67,7 @@ class Sequential(Model):
             raise ValueError(f"{self.name} has no layers to remove.")
         if self._tensors:
             self._tensors.pop()
-        self._wire(Wiring(self._tensors[0], self._tensors[-1]) if self._tensors[1:] else None)
+        self._rewire()
         return self._stack.pop()
 
     def build(self, input_shape: Any = None) -> None:
@@ -73,18 +80,13 @@ class Sequential(Model):
             for layer in self._stack:
                 tensors.append(layer(tensors[-1]))
             self._tensors = tensors
-            self._wire(Wiring(tensors[0], tensors[-1]))
+            self._rewire()
 
     def _arrange_inputs(self, x: Any, role: str) -> Any:
         if self._wiring is None:
             arrays = super()._arrange_inputs(x, role)
             self.build(nest.map_leaves(lambda array: array.shape, arrays))
         return super()._arrange_inputs(x, role)
-
-
-def _require_depth(count: int) -> None:
-    if count > MAX_DEPTH:
-        raise ValueError(f"Expected up to {MAX_DEPTH:,} layers in a line, but got {count:,}.")
 
 
 def _declared_shape(layer: Layer) -> Sequence[int] | None:
