@@ -57,3 +57,16 @@ def test_importance_of_a_line_is_known():
     y = X @ [1, 3, 0]
     rises = permutation_importance(LinearRegression().fit(X, y), X, y)
     assert rises.to_dict() == pytest.approx({"2": 3 * 2**0.5, "1": 2**0.5, "3": 0}, abs=0.1)
+
+
+def test_a_very_wide_table_is_shuffled_on_few_rows_and_still_ranked():
+    class FirstColumn:
+        rows = 0
+
+        def predict(self, x):
+            self.rows += len(x)
+            return x[:, 0]
+
+    x, model = np.random.default_rng(0).normal(size=(2000, 1000)), FirstColumn()
+    assert permutation_importance(model, x, x[:, 0]).index[0] == "1"
+    assert model.rows < 2 * 100 * 1000

@@ -35,7 +35,8 @@ def permutation_importance(model: Any, X: Any, y: Any) -> "pd.Series[float]":
     if probe.truth is None:
         raise ValueError("Expected the true values `y`, to measure the error by, but got None.")
     known = probe.truth >= 0 if probe.classes else np.isfinite(probe.truth).all(axis=1)
-    most = max(_SHUFFLED_CELLS // len(probe.names) ** 2, _FEWEST_ROWS)
+    affordable = _SHUFFLED_CELLS // len(probe.names)  # Rows, over all columns.
+    most = max(affordable // len(probe.names), _FEWEST_ROWS)
     raw, truth = probe.raw[known][:most], probe.truth[known][:most]
     if not len(raw):
         raise ValueError(f"Expected `y` to hold {probe.classes or 'numbers'}, but no row does.")
@@ -47,9 +48,8 @@ def permutation_importance(model: Any, X: Any, y: Any) -> "pd.Series[float]":
         return float(np.sqrt(np.mean((predicted - truth) ** 2)))
 
     random = np.random.default_rng(0)
-    orders = [
-        random.permutation(len(raw)) for _ in range(np.clip(_SHUFFLED_ROWS // raw.size, 1, 10))
-    ]
+    repeats = np.clip(min(_SHUFFLED_ROWS, affordable) // raw.size, 1, 10)
+    orders = [random.permutation(len(raw)) for _ in range(repeats)]
     usual, altered = error(raw), raw.copy()
     rises = np.zeros(len(probe.names))
     for place, column in enumerate(raw.T):
