@@ -46,7 +46,7 @@ def python(*arguments):
 def readers_files(tmp_path, monkeypatch):
     """A folder with a small stand-in for each file that the manual names."""
     monkeypatch.chdir(tmp_path)
-    rng, rows = np.random.default_rng(0), 60
+    rng, rows = np.random.default_rng(0), 150
 
     def table(*numbers, **choices):
         columns = {name: rng.uniform(1, 90, rows).round(1) for name in numbers}

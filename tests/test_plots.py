@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import calibration, inspection, linear_model, metrics
+from sklearn import calibration, linear_model, metrics
 
 import denselet as keras
 from denselet import layers, plots
@@ -130,8 +130,8 @@ def test_the_prediction_curve_is_the_partial_dependence():
     X = np.random.default_rng(0).normal(size=(200, 3))
     model = linear_model.LogisticRegression().fit(X, X.sum(axis=1) > 0)
     curve = plots.prediction_curve(model, X, 1).data[0]
-    expected = inspection.partial_dependence(model, X, [1], custom_values={1: curve.x})
-    np.testing.assert_allclose(curve.y, expected["average"][0], atol=1e-5)
+    expected = [model.predict_proba(np.where([0, 1, 0], x, X))[:, 1].mean() for x in curve.x]
+    np.testing.assert_allclose(curve.y, expected, atol=1e-5)
 
 
 @pytest.mark.filterwarnings("ignore:EarlyStopping monitors")
