@@ -68,3 +68,17 @@ with replacing(sys.argv[1]) as draft:
 def test_a_name_may_be_as_long_as_the_system_allows(tmp_path):
     network().save(path := tmp_path / f"{'m' * 249}.keras")
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_full_disk_leaves_whole_rows_in_a_training_log(tmp_path):
+    logger = denselet.callbacks.CSVLogger(path := tmp_path / "log.csv")
+    logger.on_train_begin()
+    logger.on_epoch_end(0, {"loss": 0.5})
+    earlier, before = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(earlier) + 3, before[1]))
+    try:
+        with pytest.raises(OSError, match=r"log\.csv"):
+            logger.on_epoch_end(1, {"loss": 0.25})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert path.read_bytes() == earlier

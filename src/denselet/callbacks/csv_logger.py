@@ -29,11 +29,16 @@ class CSVLogger(Callback):
             self.keys = sorted(logs)
             if not any(key.startswith("val_") for key in logs):  # A later epoch may validate.
                 self.keys += [f"val_{key}" for key in self.keys]
-        with self.filename.open("a", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, delimiter=self.sep)
-            if not file.tell():
-                writer.writerow(["epoch", *self.keys])
-            writer.writerow([epoch, *(_cell(logs.get(key, "NA")) for key in self.keys)])
+        size = self.filename.stat().st_size
+        try:
+            with self.filename.open("a", newline="", encoding="utf-8") as file:
+                writer = csv.writer(file, delimiter=self.sep)
+                if not size:
+                    writer.writerow(["epoch", *self.keys])
+                writer.writerow([epoch, *(_cell(logs.get(key, "NA")) for key in self.keys)])
+        except OSError as error:
+            os.truncate(self.filename, size)  # A full disk must not leave half a row.
+            raise OSError(error.errno, error.strerror, str(self.filename)) from None
 
 
 def _cell(value: Any) -> Any:

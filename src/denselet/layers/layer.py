@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from denselet import activations, constraints, initializers, ops, regularizers
-from denselet._arguments import positive_integer as positive_integer
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
 from denselet._legacy import respelled
 from denselet.core import nest, trace

@@ -3,7 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from denselet.plots.style import BLUE, Array, compact
+from denselet.data.rows import Array
+from denselet.plots.style import BLUE, compact
 
 
 def edges(values: Array, most: int) -> Array:

@@ -8,8 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from sklearn import metrics
 
+from denselet.data.rows import Array
 from denselet.plots import bins, style
-from denselet.plots.style import SHARE_AXIS, Array, figure, guide, line
+from denselet.plots.style import SHARE_AXIS, figure, guide, line
 from denselet.table.probing import places_among
 
 MOST_CLASSES = 40

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from denselet.data.rows import Array
 from denselet.plots import bins, style
 from denselet.plots.classes import as_labels
-from denselet.plots.style import Array, figure
+from denselet.plots.style import figure
 from denselet.table.columns import as_frame
 from denselet.table.names import require_columns
 from denselet.table.probing import sample

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 
 from denselet import activations as functions, layers, ops
 from denselet.core import nest
+from denselet.data.rows import Array
 from denselet.models import Model, Sequential
 from denselet.plots import style
 from denselet.plots.style import figure, line, text
@@ -217,7 +218,7 @@ def _units(model: Model) -> go.Figure:
     )
 
 
-def _wires(weights: style.Array) -> Iterator[go.Scatter]:
+def _wires(weights: Array) -> Iterator[go.Scatter]:
     """A trace has one pen, so weights are grouped by their sign and into five strengths."""
     values = np.nan_to_num(weights[:, 3])
     strengths = np.ceil(5 * (abs(values) / (abs(values).max() or 1))).clip(1)

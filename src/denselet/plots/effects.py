@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 import plotly.graph_objects as go
 
+from denselet.data.rows import Array
 from denselet.plots import bins, style
-from denselet.plots.style import Array, compact, figure, line
+from denselet.plots.style import compact, figure, line
 from denselet.table.heads import Classes
 from denselet.table.probing import Probe
 

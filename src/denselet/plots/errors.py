@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from denselet.data.rows import Array
 from denselet.plots import bins, style
-from denselet.plots.style import SHARE_AXIS, Array, figure, guide, line
+from denselet.plots.style import SHARE_AXIS, figure, guide, line
 from denselet.table.heads import Numbers
 from denselet.table.probing import Probe, sample
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from denselet.data.rows import Array
 from denselet.report.parts import (
     ERRORS,
     SCORE_NAMES,
@@ -48,7 +49,7 @@ def verdict(
     judge: str,
     warnings: Sequence[str],
     notes: Sequence[str],
-    groups: bootstrap.Array | None = None,
+    groups: Array | None = None,
 ) -> Section:
     names = ["mae", "rmse", "r2"] if judge == "rmse" else ["accuracy", "auc"][: 1 + _has_auc(test)]
     rival = max(baselines, key=lambda each: _merit(judge, each.scores))
@@ -167,7 +168,7 @@ def _merit(name: str, scores: Scores) -> float:
     return -np.inf if value is None else -value if name in ERRORS else value
 
 
-def _range(name: str, scores: bootstrap.Array) -> str:
+def _range(name: str, scores: Array) -> str:
     ends = bootstrap.interval(scores)
     return f"95% interval {' to '.join(score_text(name, end) for end in ends)}" if ends else ""
 

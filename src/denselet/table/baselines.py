@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn import ensemble, linear_model, naive_bayes, svm, tree
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
@@ -17,11 +16,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
+from denselet.data.rows import Array
 from denselet.table.encoding import Encoder
 from denselet.table.scores import Predictions, Scores, score
 from denselet.table.workflow import Training
-
-Array = NDArray[Any]
 
 _MOST_CATEGORIES = 50
 _MOST_CELLS = 30_000_000  # Of an encoded matrix in memory.

@@ -4,15 +4,13 @@ A resample is a count for each row, so a score is prepared once and then only re
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from denselet.data.rows import Array
 from denselet.table.scores import Predictions, auc_of
 
-Array = NDArray[Any]
 Measure = Callable[[Array], float]
 
 _FEWEST_RESAMPLES, _MOST_RESAMPLES, _DRAWS = 200, 2000, 5_000_000

@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from denselet._random import seeded
 from denselet.callbacks import Callback, EarlyStopping
 from denselet.callbacks.callback import Logs
 from denselet.core.tensor import Dims, Tensor
+from denselet.data.rows import Array
 from denselet.models import Model
 from denselet.table import networks
 from denselet.table.cluster import capacity, is_local, spread
@@ -24,8 +24,6 @@ from denselet.table.heads import Head
 from denselet.table.recipe import Recipe
 from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
-
-Array = NDArray[Any]
 
 TRIAL_ROWS = 8192
 

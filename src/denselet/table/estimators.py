@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_random_state, estimator_html_repr
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from denselet.data.rows import Array
 from denselet.saving.archive import FilePath, loading
 from denselet.table import display, explanation, inputs, planning
 from denselet.table.columns import Column, as_frame, infer_columns
@@ -22,8 +22,6 @@ from denselet.table.heads import MAX_CLASSES, THRESHOLD_GOALS, Classes, Head, Nu
 from denselet.table.model import TableModel
 from denselet.table.streaming import Stream
 from denselet.table.training import Labelled, apply_counts, train
-
-Array = NDArray[Any]
 
 LEFT_OUT = {
     "id": "it identifies each row",

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from numpy.typing import NDArray
-
 from denselet.core.tensor import Tensor
+from denselet.data.rows import Array
 from denselet.table.encoding import Encoder, Raw
 from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
 
-Array = NDArray[Any]
 Batch = tuple[Any, Array, Array | None]
 
 

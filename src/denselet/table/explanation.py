@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from denselet.data.rows import Array
 from denselet.table.columns.frames import unique_names
 from denselet.table.encoding import Encoder, Raw
 from denselet.table.heads import Classes
 from denselet.table.model import TableModel
-from denselet.table.probing import Array, Probe
+from denselet.table.probing import Probe
 
 BASELINE = "baseline"
 MOST_EXACT_COLUMNS = 8

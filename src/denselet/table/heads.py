@@ -9,18 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from denselet.core import trace
 from denselet.core.tensor import Tensor
+from denselet.data.rows import Array
 from denselet.losses.crossentropy import BinaryCrossentropy, SparseCategoricalCrossentropy
 from denselet.losses.loss import Loss
 from denselet.losses.regression import MeanSquaredError, mean_absolute_error
 from denselet.metrics.accuracy import BinaryAccuracy, SparseCategoricalAccuracy
 from denselet.metrics.metric import MeanMetricWrapper, Metric
 from denselet.ops.nn import softmax
-
-Array = NDArray[Any]
 
 MAX_CLASSES = 1000
 MIN_ROWS_TO_CALIBRATE = 50

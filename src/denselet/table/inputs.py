@@ -5,13 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 
-from denselet.data.rows import row_weights
+from denselet.data.rows import Array, row_weights
 from denselet.table.columns import as_frame
-
-Array = NDArray[Any]
 
 
 def checked_frame(X: Any) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from denselet import optimizers
-from denselet.layers.layer import positive_integer
+from denselet._arguments import positive_integer
 from denselet.models import Model
 from denselet.table import recipe
 

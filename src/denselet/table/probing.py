@@ -6,15 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import expit
 
+from denselet.data.rows import Array
 from denselet.models import Model
 from denselet.table.columns import as_frame
 from denselet.table.heads import Classes
 from denselet.table.model import TableModel
-
-Array = NDArray[Any]
 
 SAMPLED_ROWS = 4000
 _AVERAGED_CELLS, _FEWEST_AVERAGED = 10_000_000, 10

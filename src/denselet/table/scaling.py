@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from denselet import ops
-from denselet.core.tensor import Tensor
+from denselet.core.tensor import Tensor, as_tensor
+from denselet.ops.shapes import look_up
 
 KNOTS = 128
 _STRIDE = 8  # Knots left to the binary search, so a power of two.
@@ -41,15 +42,15 @@ class Scaler:
         slopes = np.where(gaps > 1e-30, np.diff(self.ranks, append=1) / np.maximum(gaps, 1e-30), 0)
         x = ops.clip(values, self.knots[:, 0], self.knots[:, -1])
         firsts = np.arange(len(self.knots)) * KNOTS
-        knot = ops.convert_to_tensor(firsts)
+        knot = as_tensor(firsts)
         for place in range(_STRIDE, KNOTS, _STRIDE):  # Comparing is far cheaper than looking up.
             knot = ops.where(x < self.knots[:, place], knot, firsts + place)
         x, knot = ops.reshape(x, -1), ops.reshape(knot, -1)
-        knots, jump = ops.convert_to_tensor(self.knots.ravel()), _STRIDE
+        knots, jump = as_tensor(self.knots.ravel()), _STRIDE
         while jump := jump // 2:
-            knot = ops.where(x < ops.take(knots, knot + jump), knot, knot + jump)
-        rise = (x - ops.take(knots, knot)) * ops.take(slopes.ravel(), knot)
-        return ops.reshape(ops.take(self.ranks.ravel(), knot) + rise, values.shape)
+            knot = ops.where(x < look_up(knots, knot + jump), knot, knot + jump)
+        rise = (x - look_up(knots, knot)) * look_up(as_tensor(slopes.ravel()), knot)
+        return ops.reshape(look_up(as_tensor(self.ranks.ravel()), knot) + rise, values.shape)
 
     def to_json(self) -> dict[str, Any]:
         return {name: array.tolist() for name, array in vars(self).items()}

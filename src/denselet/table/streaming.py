@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from denselet.data.rows import Array
 from denselet.table.encoding import Encoder
 from denselet.table.examples import Batch, Examples, Featurizer
 from denselet.table.heads import Classes, Head, Numbers
 from denselet.table.reading.sampling import rows_in_memory
 from denselet.table.spill import Spill
-
-Array = NDArray[Any]
 
 _BUCKETS_IN_MEMORY = 4
 

@@ -4,12 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from denselet.data.rows import Array
 from denselet.table import folds
 from denselet.table.columns import Column
 from denselet.table.encoding import Encoder, Raw
@@ -19,8 +18,6 @@ from denselet.table.heads import Classes, Head
 from denselet.table.model import TableModel
 from denselet.table.recipe import Plan
 from denselet.table.streaming import Stream, pour, spill_for
-
-Array = NDArray[Any]
 
 MOST_REPEATED_ROWS = 500
 MOST_CALIBRATION_ROWS = 200_000

@@ -14,10 +14,10 @@ from typing import Any, Literal
 
 import joblib
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from denselet._version import __version__
+from denselet.data.rows import Array
 from denselet.table.cluster import capacity, spread
 from denselet.table.ensemble import Member, Task, Until, train_member, train_members
 from denselet.table.examples import Examples
@@ -33,7 +33,6 @@ try:
 except ImportError as error:
     raise ValueError("Tuning needs `pip install optuna`.") from error
 
-Array = NDArray[Any]
 Choice = dict[str, Any]  # A value for each name in a search space.
 
 # Only the first two change the machine code, so a whole search compiles few shapes.
