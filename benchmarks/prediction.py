@@ -1,8 +1,9 @@
 """`predict` and `evaluate` on 13-64-64-1, beside ONNX Runtime."""
 
-import resource
+import re
 import timeit
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -53,6 +54,10 @@ def best(call, number):
     return min(timeit.repeat(call, number=number, repeat=7)) / number
 
 
+def peak_megabytes():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
 def measure(peer):
     predict, evaluate = PEERS[peer]()
     random = np.random.default_rng(0)
@@ -60,9 +65,10 @@ def measure(peer):
     row = x[:1]
     one_row = best(lambda: predict(row), 20_000)
     evaluate(row, y[:1])
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    Path("/proc/self/clear_refs").write_text("5")  # Has Linux forget the peak so far.
+    before = peak_megabytes()
     times = best(lambda: predict(x), 3), best(lambda: evaluate(x, y), 3)
-    growth = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    growth = peak_megabytes() - before
     return [1e6 * one_row, 1e3 * times[0], 1e3 * times[1], growth]
 
 
@@ -74,7 +80,7 @@ def main():
         "growth in peak memory, output included (MB)",
     ]
     results = zip(labels, *(isolated(measure, peer) for peer in PEERS), strict=True)
-    rows = [[label, *map(figure, (a, b, b / max(a, 1e-3)))] for label, a, b in results]
+    rows = [[label, *map(figure, (a, b, b / a))] for label, a, b in results]
     print_table(f"Predicting with {CASE.widths}:", ["work", *PEERS, "ratio"], rows)
 
 
