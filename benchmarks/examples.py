@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import MagicMock
 
 from .harness import ROOT, figure, isolated, print_table
 
@@ -45,6 +46,7 @@ class Stopwatch:
 def time_example(library, example, tables):
     """Run an example with `library` answering to its `import denselet`."""
     keras = sys.modules["denselet"] = importlib.import_module(library)
+    keras.plots = MagicMock()  # Keras has no plots, so neither library draws any.
     stopwatch = Stopwatch()
     for method in ["fit", "evaluate", "predict"]:
         setattr(keras.Sequential, method, stopwatch.wrap(getattr(keras.Sequential, method)))
