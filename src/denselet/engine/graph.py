@@ -90,7 +90,6 @@ def _span(first: Op, last: Op) -> frozenset[Op]:
     return frozenset(op for op in Op if first.value <= op.value <= last.value)
 
 
-SOURCES = _span(Op.CONSTANT, Op.BATCH_SIZE)
 ELEMENTWISE = _span(Op.ADD, Op.RANDOM)
 REDUCTIONS = _span(Op.SUM, Op.LARGEST)
 PRODUCTS = _span(Op.MATMUL, Op.CONTRACT)

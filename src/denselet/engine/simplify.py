@@ -1,14 +1,12 @@
 """Rewrite a graph into a cheaper one with the same values."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from denselet.engine import graph
 from denselet.engine.graph import ELEMENTWISE, PRODUCTS, REDUCTIONS, Node, Op, Shape
 from denselet.engine.memory import Layout, ceil_div
 from denselet.engine.target import Target
-
-Rule = Callable[[Node], Node | None]
 
 
 def simplify(effects: Sequence[Node], capacity: int, target: Target) -> list[Node]:

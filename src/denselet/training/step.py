@@ -12,7 +12,7 @@ from denselet.core import nest, trace
 from denselet.core.tensor import Dims, Tensor, known_size
 from denselet.engine import graph
 from denselet.engine.graph import Op
-from denselet.engine.memory import Port
+from denselet.engine.memory import Port, ceil_div
 from denselet.engine.program import Program, Runner
 from denselet.layers.input import fed
 
@@ -80,4 +80,4 @@ def _as_rows(result: Any) -> Tensor:
 def _round_up(batch_size: int) -> int:
     """Large batches of nearly equal size share their code."""
     grain = 1 << max(batch_size.bit_length() - 3, 0) if batch_size > 64 else 1
-    return -(-batch_size // grain) * grain
+    return ceil_div(batch_size, grain) * grain
