@@ -1,7 +1,6 @@
 """Trace each kind of model into a `Formula`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +9,9 @@ from denselet.core import nest, trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.engine.graph import Node, Op
 from denselet.export.formula import End, Formula, distil, obstacle
-from denselet.layers import InputLayer, Layer
+from denselet.layers import InputLayer, Layer, observer
 from denselet.models import Model
 from denselet.models.wiring import names_of
-from denselet.saving.intercepting import intercept
 from denselet.saving.saveable import stand_ins
 from denselet.training.step import Step
 
@@ -101,21 +99,24 @@ def _lasting(effects: Iterable[Node]) -> list[Node]:
 
 
 def _culprit(predict: Callable[..., Any], shapes: list[Dims], networks: Sequence[Model]) -> str:
-    """Trace again, to name the innermost layer that an obstacle first comes out of."""
-    culprits: list[str] = []
-
-    def watch(layer: Layer, call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        was_clear = not culprits and not _obstacle_to([args, kwargs])
-        outputs = call(*args, **kwargs)
-        if was_clear and _obstacle_to(outputs):
-            culprits.append(f"the {'model' if layer in networks else 'layer'} {layer.name!r}")
-        return outputs
-
-    with ExitStack() as stack:
-        for network in networks:
-            intercept(network, "_trace", watch, stack)
+    """Trace again, to name the layer at fault."""
+    with observer.installed(witness := _Witness()):
         Step(predict, shapes)
-    return next(iter(culprits), f"the model {networks[0].name!r}")
+    culprit = witness.culprit or networks[0]
+    return f"the {'model' if culprit in networks else 'layer'} {culprit.name!r}"
+
+
+class _Witness(observer.Observer):
+    """Notes the innermost layer that an obstacle first comes out of."""
+
+    culprit: Layer | None = None
+
+    def trace(self, layer: Layer, /, *args: Any, **kwargs: Any) -> Any:
+        was_clear = self.culprit is None and not _obstacle_to([args, kwargs])
+        outputs = super().trace(layer, *args, **kwargs)
+        if was_clear and self.culprit is None and _obstacle_to(outputs):
+            self.culprit = layer
+        return outputs
 
 
 def _obstacle_to(values: Any) -> str | None:

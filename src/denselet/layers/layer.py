@@ -15,6 +15,7 @@ from denselet.core import nest, trace
 from denselet.core.symbolic import Call
 from denselet.core.tensor import Dims, Tensor, known_size, require_float32, require_size
 from denselet.core.variable import FreeVariable, Variable
+from denselet.layers import observer
 from denselet.mixed_precision import as_policy
 
 catalog = Catalog("layer")
@@ -80,7 +81,7 @@ class Layer(Configurable):
         if not args and (first := next(iter(inspect.signature(self.call).parameters))) in kwargs:
             args = (kwargs.pop(first),)
         if trace.active():
-            return self._trace(*args, **kwargs)
+            return observer.current().trace(self, *args, **kwargs)
         if (call := Call(self, args, kwargs)).inputs:
             outputs = call.record()
             self._calls.append(call)
@@ -150,6 +151,7 @@ class Layer(Configurable):
         if isinstance(shape, str):
             raise TypeError(f"Expected the shape first. Write add_weight(name={shape!r}, ...).")
         shape = () if shape is None else tuple(map(int, np.atleast_1d(shape)))
+        observer.current().before_weight(self, shape)
         require_size(shape, f"a weight of {self.name}")
         fill = initializers.get("glorot_uniform" if initializer is None else initializer)
         with trace.paused():

@@ -117,17 +117,24 @@ def model_to_json(model: Model, **kwargs: Any) -> str:
 
 def model_from_json(json_string: str | bytes, custom_objects: CustomObjects = None) -> Model:
     """Build a model with new weights from what `to_json` returned."""
-    with archive.loading("the JSON"), limits.budget(archive.MAX_BYTES // 4):
+    with archive.loading("the JSON"), limits.budget():
         return _rebuild(json.loads(json_string), custom_objects, compile=True)
 
 
 def _describe(model: Model, include_optimizer: bool) -> Config:
-    with taking_notes() as notes:
-        entry: Config = describe(model)
-        if include_optimizer and model.compiled:
-            entry["compile_config"] = model.get_compile_config()
-            if model.optimizer and model.built:
-                model.optimizer.build(model.trainable_weights)  # Keras expects every slot.
+    with taking_notes() as notes, limits.budget():
+        try:
+            entry: Config = describe(model)
+            if include_optimizer and model.compiled:
+                entry["compile_config"] = model.get_compile_config()
+            notes.warnings += limits.rehearse(notes.described)
+        except limits.PastLimit as error:
+            raise ValueError(
+                f"Cannot save {model.name}, as it would be too large to load. {error} "
+                "Keep it with `save_weights` or as a pickle."
+            ) from None
+    if include_optimizer and model.optimizer and model.built:
+        model.optimizer.build(model.trainable_weights)  # Keras expects every slot.
     for message in notes.warnings:
         warnings.warn(message, stacklevel=4)
     return entry

@@ -1,7 +1,9 @@
 """How the layers of a Sequential or Functional model are joined, as Keras writes it down."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from denselet.core import nest
@@ -9,7 +11,7 @@ from denselet.core.symbolic import Call, KerasTensor
 from denselet.layers import InputLayer, Layer
 from denselet.models import Model, Sequential
 from denselet.models.wiring import Wiring
-from denselet.saving import limits, operations
+from denselet.saving import operations
 from denselet.saving.objects import Config, describe, rebuild, tagged, taking_notes
 
 # Keras notes `training=False` on every Dropout call, asked for or not. This marks a real request.
@@ -36,8 +38,8 @@ def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Model:
                 name=config.get("name")
             )
             for entry in config["layers"]:
-                limits.spend(calls=len(model.layers) / 100)  # Each `add` goes over all the others.
-                model.add(_rebuild_layer(entry))
+                model._append(_rebuild_layer(entry))
+            model._rewire()  # Once, where `add` would go over all the layers each time.
             model.build_from_config({"input_shape": rebuild(config.get("build_input_shape"))})
     model._trainable = config.get("trainable", True)  # The setter would overrule each layer's own.
     return model
@@ -96,8 +98,13 @@ def _describe_wiring(wiring: Wiring) -> Config:
     }
 
 
-class _NotYet(Exception):
-    """A call needs a tensor that a later call makes."""
+@dataclass
+class _Place:
+    """Stands for a tensor until it is made: which output of which use of which layer."""
+
+    name: str
+    use: int
+    index: int
 
 
 class _Rewiring:
@@ -106,52 +113,48 @@ class _Rewiring:
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.config = config
         self.entries = {entry["name"]: entry for entry in config["layers"]}
-        self.outputs: dict[str, list[list[KerasTensor]]] = {name: [] for name in self.entries}
+        self.outputs: dict[tuple[str, int], list[KerasTensor]] = {}
         nodes = [node for entry in self.entries.values() for node in entry["inbound_nodes"]]
         self.keras_2 = any(isinstance(node, list) for node in nodes)
 
     def ends(self) -> tuple[Any, Any]:
         """Make all the calls, and return the model's inputs and outputs."""
-        pending = [self._prepare(name, entry) for name, entry in self.entries.items()]
-        while pending := [(name, part, nodes) for name, part, nodes in pending if nodes]:
-            limits.spend(calls=len(pending) / 100)  # In the worst order, a round makes one call.
-            if not sum(self._call_while_ready(*work) for work in pending):
-                raise ValueError(f"Nothing leads to the input of {pending[0][0]!r}.")
+        calls: dict[tuple[str, int], Call] = {}
+        order: TopologicalSorter[tuple[str, int]] = TopologicalSorter()
+        for name, entry in self.entries.items():
+            part = self._part(name, entry)
+            for use, node in enumerate(entry["inbound_nodes"]):
+                call = calls[name, use] = Call(part, *self._arguments(node))
+                operands = nest.flatten((call.args, call.kwargs))
+                earlier = [(x.name, x.use) for x in operands if isinstance(x, _Place)]
+                order.add((name, use), *earlier, *([(name, use - 1)] if use else []))
         try:
-            return self._end(self.config["input_layers"]), self._end(self.config["output_layers"])
-        except _NotYet as error:
-            raise ValueError(f"Nothing leads to the output of {error}.") from None
+            for key in filter(calls.__contains__, order.static_order()):
+                args, kwargs = self._filled((calls[key].args, calls[key].kwargs))
+                self.outputs[key] = nest.flatten(calls[key].operation(*args, **kwargs))
+        except CycleError as error:
+            raise ValueError(f"Nothing leads to the input of {error.args[1][0][0]!r}.") from None
+        inputs, outputs = (self._end(self.config[key]) for key in ("input_layers", "output_layers"))
+        return self._filled(inputs), self._filled(outputs)
 
-    def _prepare(self, name: str, entry: Config) -> tuple[str, Callable[..., Any], deque[Any]]:
+    def _part(self, name: str, entry: Config) -> Callable[..., Any]:
         if operations.is_operation(entry):
-            return name, operations.rebuild_operation(entry), deque(entry["inbound_nodes"])
-        layer = _rebuild_layer(entry)
-        if isinstance(layer, InputLayer):
-            self.outputs[name].append([layer.output])
-        return name, layer, deque(entry["inbound_nodes"])
+            return operations.rebuild_operation(entry)
+        if isinstance(layer := _rebuild_layer(entry), InputLayer):
+            self.outputs[name, 0] = [layer.output]
+        return layer
 
-    def _call_while_ready(self, name: str, part: Callable[..., Any], nodes: deque[Any]) -> int:
-        count = len(nodes)
-        while nodes:
-            try:
-                args, kwargs = self._arguments(nodes[0])
-            except _NotYet:
-                break
-            self.outputs[name].append(nest.flatten(part(*args, **kwargs)))
-            nodes.popleft()
-        return count - len(nodes)
-
-    def _arguments(self, node: Any) -> tuple[list[Any], Config]:
+    def _arguments(self, node: Any) -> tuple[tuple[Any, ...], Config]:
         if isinstance(node, list):  # Keras 2: [name, use, index, kwargs] for each tensor.
             tensors = [self._end(source[:3]) for source in node]
             kwargs = rebuild(node[0][3]) if len(node[0]) > 3 else {}
-            return [tensors[0] if len(tensors) == 1 else tensors], kwargs
+            return (tensors[0] if len(tensors) == 1 else tensors,), kwargs
         args, kwargs = self._operand(node["args"]), self._operand(node["kwargs"])
         if all(mask is None for mask in nest.flatten(kwargs.get("mask"))):
             kwargs.pop("mask", None)
         if not node.get(_AS_GIVEN) and not kwargs.get("training"):
             kwargs.pop("training", None)
-        return args, kwargs
+        return tuple(args), kwargs
 
     def _operand(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -160,7 +163,7 @@ class _Rewiring:
             return value
         match value.get("class_name"):
             case "__keras_tensor__":
-                return self._tensor(*value["config"]["keras_history"])
+                return _Place(*value["config"]["keras_history"])
             case "__tuple__":
                 return tuple(self._operand(value.get("items") or value["config"]["value"]))
             case None:
@@ -174,14 +177,15 @@ class _Rewiring:
         if not isinstance(place[0], str):
             return [self._end(item) for item in place]
         name, use, index = place
-        return self._tensor(
-            name, max(use - _counts_itself(self.entries[name], self.keras_2), 0), index
-        )
+        return _Place(name, max(use - _counts_itself(self.entries[name], self.keras_2), 0), index)
 
-    def _tensor(self, name: str, use: int, index: int) -> KerasTensor:
-        if use >= len(self.outputs[name]):
-            raise _NotYet(repr(name))
-        return self.outputs[name][use][index]
+    def _filled(self, values: Any) -> Any:
+        return nest.map_leaves(lambda x: self._tensor(x) if isinstance(x, _Place) else x, values)
+
+    def _tensor(self, place: _Place) -> KerasTensor:
+        if (outputs := self.outputs.get((place.name, place.use))) is None:
+            raise ValueError(f"Nothing leads to the output of {place.name!r}.")
+        return outputs[place.index]
 
 
 def _counts_itself(entry: Config, keras_2: bool = False) -> bool:

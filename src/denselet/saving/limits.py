@@ -1,25 +1,27 @@
 """Keep a few bytes of config from asking for gigabytes of memory, or hours of tracing.
 
-Loading has a budget, and work is charged to it before it is done.
+Loading has a budget, and work is charged to it before it is done. Saving rehearses those charges,
+so that no file is written which could not be read.
 """
 
 import inspect
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from denselet.core import nest
+from denselet.core.symbolic import Call
 from denselet.core.tensor import Tensor
-from denselet.layers import Lambda, Layer
+from denselet.layers import Lambda, Layer, observer
 from denselet.models import Model
-from denselet.saving.intercepting import intercept
 
+MAX_WEIGHTS = 2**30  # As many as the largest file holds.
 MAX_ROW_SIZE = 2**22
 MAX_CALLS = 10_000
 MAX_VALUES = 2**25  # In one row of all the tensors together.
@@ -31,81 +33,118 @@ _CONTRACTIONS = ("Dot", "batch_dot", "dot", "get_item", "matmul", "take", "take_
 _OUTER_PRODUCTS = ("einsum", "outer", "tensordot")
 
 
+class PastLimit(ValueError):
+    """The model asks for more than loading allows."""
+
+
 @dataclass
-class _Budget:
+class Budget(observer.Observer):
+    """Charges for the weights and the uses of `layers`. What a user's constructor does is free."""
+
     held: int
+    layers: set[Layer] = field(default_factory=set)
     weights: float = 0
     calls: float = 0
     values: float = 0
-    cleanup: ExitStack = field(default_factory=ExitStack)
 
+    def before_weight(self, layer: Layer, shape: tuple[int, ...]) -> None:
+        self.weights += _size(shape) if layer in self.layers else 0
+        if self.weights > self.held + _SLACK:
+            raise PastLimit(
+                f"{layer.name} asks for a weight of shape {shape}, but the file holds only "
+                f"{self.held:,} values in all."
+            )
 
-_budget: ContextVar[_Budget | None] = ContextVar("budget", default=None)
+    def trace(self, layer: Layer, /, *args: Any, **kwargs: Any) -> Any:
+        if layer not in self.layers:
+            return super().trace(layer, *args, **kwargs)
+        _spend(calls=1)
+        _require_modest_layer(layer, args, kwargs)
+        return _charged(layer.name, super().trace(layer, *args, **kwargs))
 
 
 @contextmanager
-def budget(weights: int) -> Iterator[None]:
+def budget(weights: int = MAX_WEIGHTS) -> Iterator[None]:
     """Hold what is rebuilt in this block to the limits, and to so many weight values."""
-    token = _budget.set(fresh := _Budget(weights))
-    try:
-        with fresh.cleanup:
-            yield
-    finally:
-        _budget.reset(token)
-
-
-def spend(calls: float = 0, values: float = 0) -> None:
-    if spent := _budget.get():
-        spent.calls += calls
-        spent.values += values
-        if spent.calls > MAX_CALLS:
-            raise ValueError(f"Expected up to {MAX_CALLS:,} uses of layers and ops, but got more.")
-        if spent.values > MAX_VALUES:
-            raise ValueError(f"Expected up to {MAX_VALUES:,} values in a row of all its layers.")
+    with observer.installed(Budget(weights)):
+        yield
 
 
 def meter(layer: Layer) -> None:
-    """Charge for each weight and each use of this layer, and of those it holds."""
-    if spent := _budget.get():
-        spend(calls=_places_within(layer) / 100)
-        intercept(layer, "add_weight", _metered_weight, spent.cleanup)
-        intercept(layer, "_trace", _metered_trace, spent.cleanup)
+    """Charge from now on for this layer, and for those it holds."""
+    if spent := _active():
+        _spend(calls=1 / 100)  # Any walk over a model meets a shared layer wherever it stands.
+        spent.layers.add(layer)
+        for inner in layer._inner_layers:
+            meter(inner)
 
 
 def metered_op(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     _require_modest_op(function, args, kwargs)
-    spend(calls=1)
+    _spend(calls=1)
     return _charged(function.__name__, function(*args, **kwargs))
 
 
-def require_modest(argument: str, value: Any) -> None:
+def require_modest(arguments: Mapping[str, Any]) -> None:
     """Refuse a shape or a count that is past the limit. Other arguments pass."""
-    if argument.endswith("shape") or argument.startswith("num_"):
-        _require_row(f"`{argument}`", _size(value))
-    if argument == "num_thresholds":
-        spend(values=_size(value))
+    for argument, value in arguments.items():
+        if argument.endswith("shape") or argument.startswith("num_"):
+            _require_row(f"`{argument}`", _size(value))
+        if argument == "num_thresholds":
+            _spend(values=_size(value))
 
 
-def _metered_weight(
-    layer: Layer, add_weight: Callable[..., Any], /, shape: Any = (), *args: Any, **kwargs: Any
-) -> Any:
-    if spent := _budget.get():
-        spent.weights += _size(shape)
-        if spent.weights > spent.held + _SLACK:
-            raise ValueError(
-                f"{layer.name} asks for a weight of shape {shape}, but the file holds only "
-                f"{spent.held:,} values in all."
+def rehearse(described: Collection[Layer]) -> Iterator[str]:
+    """Charge what loading these layers will, allocating nothing. Other trouble is a warning."""
+    for layer in described:
+        meter(layer)
+    if not (spent := _active()):
+        return
+    for layer in spent.layers:
+        for weight in layer._own_weights:
+            spent.before_weight(layer, weight.shape)
+        try:
+            if isinstance(layer, Model):
+                _retrace(layer, is_described=layer in described)
+        except PastLimit:
+            raise
+        except Exception as error:  # From the user's `call`. The weights are still worth saving.
+            yield (
+                f"{layer.name} may load only with `load_weights`, as it cannot be built again from "
+                f"the shape of its input ({type(error).__name__}: {error})."
             )
-    return add_weight(shape, *args, **kwargs)
 
 
-def _metered_trace(layer: Layer, trace: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    spend(calls=1)
+def _retrace(model: Model, is_described: bool) -> None:
+    if model._wiring:
+        for call in model._wiring.calls:
+            is_layer = isinstance(call.operation, Layer)
+            metered = call.operation if is_layer else partial(metered_op, call.operation)
+            Call(metered, call.args, call.kwargs).record()
+    elif is_described and model._first_input_shape:
+        model._trace_on_stand_ins(model._first_input_shape)
+
+
+def _active() -> Budget | None:
+    return watching if isinstance(watching := observer.current(), Budget) else None
+
+
+def _spend(calls: float = 0, values: float = 0) -> None:
+    if spent := _active():
+        spent.calls += calls
+        spent.values += values
+        if spent.calls > MAX_CALLS:
+            raise PastLimit(f"Expected up to {MAX_CALLS:,} uses of layers and ops, but got more.")
+        if spent.values > MAX_VALUES:
+            raise PastLimit(f"Expected up to {MAX_VALUES:,} values in a row of all its layers.")
+
+
+def _require_modest_layer(layer: Layer, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
     match layer, type(layer).__name__:
         case Model(_wiring=wiring), _:
             for call in wiring.calls if wiring else ():
                 if not isinstance(call.operation, Layer):  # Layers pay for themselves.
-                    spend(calls=1)
+                    _spend(calls=1)
                     _charged(layer.name, call.outputs)
         case Lambda(function=function, arguments=arguments), _:
             _require_modest_op(function, args[:1], arguments)
@@ -113,10 +152,9 @@ def _metered_trace(layer: Layer, trace: Callable[..., Any], /, *args: Any, **kwa
             _require_row(layer.name, sum(vars(layer).get("sizes", ())))
         case _, "PiecewiseLinearEmbedding":
             _require_row(layer.name, table := vars(layer).get("bins", 0) ** 2)
-            spend(values=table)
+            _spend(values=table)
         case _, kind if type(layer).__module__.startswith("denselet."):
             _require_row(layer.name, _reach(kind, nest.flatten([args, kwargs])))
-    return _charged(layer.name, trace(*args, **kwargs))
 
 
 def _require_modest_op(
@@ -125,11 +163,10 @@ def _require_modest_op(
     if not getattr(function, "__module__", "").startswith("denselet."):
         return
     given = inspect.signature(function).bind(*args, **kwargs).arguments
-    for argument, value in given.items():
-        require_modest(argument, value)
+    require_modest(given)
     key = given.get("key")
     picks = [given.get("indices"), *(key if isinstance(key, tuple) else [key])]
-    indices = [np.asarray(pick) for pick in picks if isinstance(pick, list)]
+    indices = [np.asarray(pick) for pick in picks if isinstance(pick, list | tuple)]
     name = function.__name__
     reach = _reach(name, [*nest.flatten(list(given.values())), *indices])
     for count in filter(given.__contains__, _FACTORS):
@@ -154,22 +191,17 @@ def _total(operation: str, counts: Any) -> float:
     return len(counts) if operation == "split" else max(map(_size, counts), default=1)
 
 
-def _places_within(layer: Layer) -> int:
-    """How many layers there are in this one, counting a shared one wherever it stands."""
-    return 1 + sum(map(_places_within, layer._inner_layers))
-
-
 def _charged(name: str, outputs: Any) -> Any:
     for x in nest.flatten(outputs):
         if isinstance(x, Tensor):
             _require_row(name, x.matrix_size)
-            spend(values=x.matrix_size)
+            _spend(values=x.matrix_size)
     return outputs
 
 
 def _require_row(what: str, size: float) -> None:
-    if _budget.get() and size > MAX_ROW_SIZE:
-        raise ValueError(
+    if _active() and size > MAX_ROW_SIZE:
+        raise PastLimit(
             f"Expected {what} to make up to {MAX_ROW_SIZE:,} values in a row, but got {size:.3g}."
         )
 

@@ -127,8 +127,7 @@ def construct(maker: Any, config: Mapping[str, Any]) -> Any:
     """Call `maker.from_config` with Keras's arguments made into Denselet's."""
     accepted = maker._arguments() if issubclass(maker, Configurable) else config
     config = dialect.from_keras(config, accepted)
-    for argument, value in config.items():
-        limits.require_modest(argument, value)
+    limits.require_modest(config)
     arguments = rebuild(config, owner=config.get("name", ""))
     try:
         return maker.from_config(arguments)
@@ -157,6 +156,7 @@ def _describe_object(part: Any) -> Config:
             module, registered_name = "keras.src.models.functional", "Functional"
         if not (isinstance(part, Model) and "layers" in config):
             config = describe(config, owner=config.get("name", type(part).__name__))
+            limits.require_modest(config)
         entry = {"module": module, **tagged(class_name_of(part), config)}
         entry["registered_name"] = registered_name
         if isinstance(part, Model) and (build_config := part.get_build_config()):

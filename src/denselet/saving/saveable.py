@@ -4,7 +4,8 @@ Only this file of the package is imported with `Model`. The rest loads on first 
 """
 
 import copyreg
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from os import PathLike
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -82,8 +83,7 @@ class Saveable(Layer):
 
     def build_from_config(self, config: Mapping[str, Any]) -> None:
         if not self.built and config.get("input_shape"):
-            with trace.recording():
-                self(stand_ins(config["input_shape"]))
+            self._trace_on_stand_ins(config["input_shape"])
 
     def get_compile_config(self) -> dict[str, Any] | None:
         model = self._as_model()
@@ -118,9 +118,14 @@ class Saveable(Layer):
             tensor.call = call
 
     def _trace(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-        if self._first_input_shape is None:  # A subclass can be built again only from this.
+        # A subclass can be built again only from this. One that needs more is left to its caller.
+        if self._first_input_shape is None and _needs_one_argument(self.call):
             self._first_input_shape = nest.map_leaves(lambda x: x.shape, inputs)
         return super()._trace(inputs, *args, **kwargs)
+
+    def _trace_on_stand_ins(self, shapes: Any) -> None:
+        with trace.recording():
+            self(stand_ins(shapes))
 
     def _as_model(self) -> "Model":
         return cast("Model", self)
@@ -133,8 +138,15 @@ def stand_ins(shapes: Any) -> Any:
         return {key: stand_ins(shape) for key, shape in shapes.items()}
     if isinstance(shapes[0], list | tuple | dict):
         return [stand_ins(shape) for shape in shapes]
-    require_modest("input_shape", shapes[1:])
+    require_modest({"input_shape": shapes[1:]})
     return fed((None, *shapes[1:]))[1]
+
+
+def _needs_one_argument(call: Callable[..., Any]) -> bool:
+    _, *others = inspect.signature(call).parameters.values()
+    return all(
+        p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in others
+    )
 
 
 def _unlinked_tensor(matrix: Shape, dims: Dims, name: str) -> KerasTensor:
