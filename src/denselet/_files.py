@@ -2,9 +2,12 @@
 
 import errno
 import os
+import platform
+import re
 import secrets
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -12,7 +15,9 @@ from pathlib import Path
 def replacing(path: str | os.PathLike[str], durable: bool = True) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if all goes well."""
     final = Path(path).resolve()
-    draft = final.with_name(f".{secrets.token_hex(4)}-{final.name[-50:]}")  # Names have a limit.
+    name = final.name[-50:]  # Names have a limit.
+    _clear_abandoned_drafts(final.parent, name)
+    draft = final.with_name(f".{_machine()}-{os.getpid()}-{secrets.token_hex(4)}-{name}")
     try:
         yield draft
         if durable:
@@ -29,3 +34,26 @@ def replacing(path: str | os.PathLike[str], durable: bool = True) -> Iterator[Pa
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _clear_abandoned_drafts(folder: Path, name: str) -> None:
+    """Delete what killed writers left. A draft's name says which process was writing it."""
+    pattern = re.compile(rf"\.{_machine()}-(\d{{1,9}})-[0-9a-f]{{8}}-{re.escape(name)}")
+    with suppress(OSError):  # Tidying is no reason to fail a write.
+        for draft in filter(None, map(pattern.fullmatch, os.listdir(folder))):
+            if _has_ended(int(draft[1])):
+                (folder / draft[0]).unlink(missing_ok=True)
+
+
+def _machine() -> str:
+    """A folder may be shared with other machines, whose processes we cannot see."""
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+def _has_ended(process: int) -> bool:
+    try:
+        if os.name == "posix":  # On Windows, signal 0 is Ctrl-C.
+            os.kill(process, 0)
+    except OSError as error:
+        return error.errno == errno.ESRCH
+    return False
