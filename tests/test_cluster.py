@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 
 import joblib
 import numpy as np
@@ -131,6 +132,27 @@ def test_killing_workers_loses_nothing(address, frame, tmp_path):
     with on_cluster(address):
         assert saved(frame, tmp_path, recipe=recipe) == here
     assert (tmp_path / "second").exists()
+
+
+def test_a_worker_may_die_while_it_receives_the_data(address, tmp_path):
+    def arrive():
+        with suppress(FileExistsError):
+            (tmp_path / "victim").touch(exist_ok=False)
+            os._exit(1)
+        return 7
+
+    class Data:
+        def __reduce__(self):
+            return arrive, ()
+
+    with on_cluster(address):
+        assert spread(divmod, Data(), [2, 3]) == [(3, 1), (2, 1)]
+    assert (tmp_path / "victim").exists()
+
+
+def test_a_task_that_kills_every_worker_is_a_plain_error(address):
+    with on_cluster(address), pytest.raises(ConnectionError, match="keep dying"):
+        spread(lambda *_: os._exit(1), None, [0])
 
 
 def test_an_error_in_a_task_comes_back(address):

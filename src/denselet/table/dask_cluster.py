@@ -11,12 +11,15 @@ from functools import partial
 from typing import Any
 
 try:
-    from distributed import Client, SchedulerPlugin, WorkerPlugin, get_worker
+    from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
+    from distributed.comm import CommClosedError
 except ImportError as error:
     raise ValueError("A cluster needs `pip install distributed`.") from error
 
 SECONDS_TO_CONNECT = 3
 SECONDS_FOR_A_WORKER = 60  # A cluster that scales with demand may have none yet.
+SENDING_ATTEMPTS = 3
+_WORKERS_DIE = "The Dask workers keep dying, perhaps for lack of memory."
 
 
 class DaskCluster:
@@ -30,6 +33,7 @@ class DaskCluster:
             ) from error
         self._name: str = self.client.id  # Of both plugins.
         self._sent: _Data | None = None
+        self.client.register_plugin(_sweeper(self._name), self._name)
 
     def close(self) -> None:
         self.client.close()
@@ -46,18 +50,24 @@ class DaskCluster:
             return list(self.client.gather(futures))
         except CancelledError as error:
             raise ConnectionError(f"The Dask cluster gave up the work: {error}") from error
+        except KilledWorker as error:
+            raise ConnectionError(f"{_WORKERS_DIE} {error}") from error
         finally:
             self.client.cancel(futures)
 
     def _send(self, data: "_Data") -> None:
         self.capacity()
-        if self._sent is None:
-            self.client.register_plugin(_sweeper(self._name), self._name)
-        try:
-            self.client.register_plugin(data, self._name)
-        except (ImportError, AttributeError) as error:
-            raise ValueError(f"The workers need this version of Denselet: {error}") from error
-        self._sent = data
+        self._sent = None  # Should this fail, only some workers will still have the old data.
+        for _ in range(SENDING_ATTEMPTS):
+            try:
+                self.client.register_plugin(data, self._name)
+            except (ImportError, AttributeError) as error:
+                raise ValueError(f"The workers need this version of Denselet: {error}") from error
+            except CommClosedError:  # Dask tries a task again when a worker dies, but not this.
+                continue
+            self._sent = data
+            return
+        raise ConnectionError(f"{_WORKERS_DIE} They were receiving the data.")
 
 
 @dataclass
@@ -76,7 +86,8 @@ def _sweeper(owner: str) -> Any:
     class Sweeper(SchedulerPlugin):  # type: ignore[misc]
         def remove_client(self, scheduler: Any, client: str) -> None:
             if client == owner:
-                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, owner)
                 scheduler.remove_plugin(owner)
+                if owner in scheduler.worker_plugins:
+                    scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, owner)
 
     return Sweeper()
