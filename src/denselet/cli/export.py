@@ -26,13 +26,15 @@ def export(
     """Write a model, with its preprocessing, as ONNX or as C."""
     from denselet import saving
     from denselet.cli.output import say
-    from denselet.export import sources, write
+    from denselet.export import export
 
     with one_line_errors():
         check_destination(out, inputs=[options.model_path(model)])
-        if model.suffix in (".keras", ".h5", ".hdf5"):
-            formula = sources.of_network(saving.load_model(model, compile=False))
-        else:
-            formula = sources.of_table(options.load_model(model).model_)
-        files = write(formula, out, to and to.value)
+        is_network = model.suffix in (".keras", ".h5", ".hdf5")
+        loaded = (
+            saving.load_model(model, compile=False)
+            if is_network
+            else options.load_model(model).model_
+        )
+        files = export(loaded, out, to and to.value)
     say(f"Wrote {' and '.join(map(str, files))}")

@@ -26,13 +26,10 @@ Renderer = Callable[[Formula, Path], dict[Path, bytes]]
 def export(
     model: "Model | TableModel", path: str | PathLike[str], format: str | None = None
 ) -> list[Path]:
-    """Write a network or a table model, in the format that is named or that the path implies."""
-    formula = sources.of_network(model) if isinstance(model, Model) else sources.of_table(model)
-    return write(formula, path, format)
+    """Write a network or a table model, in the format that is named or that the path implies.
 
-
-def write(formula: Formula, path: str | PathLike[str], format: str | None = None) -> list[Path]:
-    """Write all of a format's files or, on an error, none, and return their paths."""
+    All of the format's files are written or, on an error, none. Their paths are returned.
+    """
     path = Path(path)
     chosen = format or FORMATS.get(path.suffix)
     if chosen not in FORMATS.values():
@@ -41,6 +38,7 @@ def write(formula: Formula, path: str | PathLike[str], format: str | None = None
             f"{format=} and {str(path)!r}."
         )
     render: Renderer = import_module(f"{__name__}.{chosen}").render
+    formula = sources.of_network(model) if isinstance(model, Model) else sources.of_table(model)
     files = render(formula, path)
     if folders := [str(file) for file in files if file.is_dir()]:
         raise ValueError(f"Cannot write the file {folders[0]}, as a folder has that name.")
