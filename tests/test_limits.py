@@ -1,5 +1,6 @@
 """Input past a limit in docs/limits.md is refused, with little memory to spare."""
 
+import bisect
 import gzip
 import io
 import json
@@ -14,8 +15,8 @@ import pytest
 import xlsxwriter
 
 import denselet
-from denselet import layers
-from denselet.saving import archive, hdf5, legacy, model_from_bytes, model_from_json
+from denselet import layers, ops
+from denselet.saving import archive, hdf5, legacy, limits, model_from_bytes, model_from_json
 
 resource = pytest.importorskip("resource")
 
@@ -108,6 +109,103 @@ def test_layers_are_counted(monkeypatch):
     monkeypatch.setattr("denselet.saving.limits.MAX_CALLS", 50)
     with pytest.raises(ValueError, match="up to 50 uses"):
         model_from_json(json.dumps(stack([1], *[part("Identity")] * 51)))
+
+
+def reused(times):
+    x = entry = denselet.Input((1,))
+    model = denselet.Sequential([layers.Identity() for _ in range(10)])
+    for _ in range(times):
+        x = model(x) + 1
+    return denselet.Model(entry, x)
+
+
+def in_a_line(width, *parts):
+    return denselet.Sequential([denselet.Input((width,)), *parts])
+
+
+class Around(denselet.Model):
+    def __init__(self, inner):
+        super().__init__()
+        self.inner = inner
+
+    def call(self, x):
+        return self.inner(x)
+
+
+def around(inner):
+    (model := Around(inner)).build((None, 1))
+    return model
+
+
+def with_thresholds():
+    (model := in_a_line(1, layers.Dense(1))).compile("sgd", "mse", metrics=[denselet.metrics.AUC()])
+    return model
+
+
+@pytest.mark.parametrize("name", ["m.keras", "m.h5"])
+@pytest.mark.parametrize(
+    ("limit", "make"),
+    [
+        ("MAX_CALLS", lambda: reused(3)),
+        ("MAX_CALLS", lambda: around(reused(2))),
+        ("MAX_VALUES", lambda: around(reused(2))),
+        ("MAX_VALUES", with_thresholds),
+        ("MAX_ROW_SIZE", lambda: in_a_line(100, layers.Dense(1))),
+        ("MAX_ROW_SIZE", lambda: denselet.Model(x := denselet.Input((9,)), ops.unstack(x, axis=1))),
+    ],
+)
+def test_the_tightest_limit_that_saves_also_loads(limit, make, name, tmp_path, monkeypatch):
+    model, path = make(), tmp_path / name
+
+    def saves(size):
+        monkeypatch.setattr(limits, limit, size)
+        with suppress(ValueError):
+            return bool(model.save(path) or path.stat().st_size)
+        return False
+
+    tightest = bisect.bisect_left(range(512), True, key=saves)
+    assert not saves(tightest - 1)
+    assert saves(tightest)
+    assert type(denselet.models.load_model(path, {"Around": Around})) is type(model)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: in_a_line(2**22 + 1, layers.Identity()),
+        lambda: in_a_line(2**22, *(layers.Identity() for _ in range(9))),
+        lambda: reused(900),
+    ],
+)
+def test_a_model_that_would_not_load_is_not_saved(make, tmp_path):
+    model = make()
+    for path in (tmp_path / "m.keras", tmp_path / "m.h5"):
+        path.write_text("earlier")
+        with pytest.raises(ValueError, match=r"too large to load.*up to [\d,]+.*pickle"):
+            model.save(path)
+        assert path.read_text() == "earlier"
+    with pytest.raises(ValueError, match="too large to load"):
+        model.to_json()
+
+
+def test_a_table_model_that_would_not_load_is_not_saved(tmp_path, monkeypatch):
+    model = denselet.TableRegressor(preset="fast", epochs=1).fit(np.eye(30), np.arange(30.0))
+    model.save(path := tmp_path / "m.denselet")
+    earlier = path.read_bytes()
+    monkeypatch.setattr(limits, "MAX_CALLS", 2)
+    with pytest.raises(ValueError, match="too large to load"):
+        model.save(path)
+    assert path.read_bytes() == earlier
+
+
+def test_a_step_has_a_largest_number_of_operations():
+    def long_loop(x):
+        for _ in range(200_001):
+            x = x * x
+        return x
+
+    with pytest.raises(ValueError, match="up to 200,000 operations"):
+        layers.Lambda(long_loop)(np.ones((1, 1)))
 
 
 def test_a_wide_model_is_within_the_limits():

@@ -81,6 +81,62 @@ def test_unbuilt_cut_and_deep_models_survive(way, tmp_path):
     assert len(keras.Model(deep.input, deep.layers[-1].output).layers) == 601
 
 
+def test_saving_changes_nothing_in_training():
+    def trained(after_epoch):
+        keras.utils.set_random_seed(0)
+        model = network()
+        callback = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: after_epoch(model))
+        model.fit(X, Y, batch_size=4, epochs=3, callbacks=[callback], verbose=0)
+        return model
+
+    assert_equal_weights(trained(model_to_bytes), trained(id))
+
+
+def test_an_h5_file_takes_any_number_of_layers(tmp_path, monkeypatch):
+    assert through(tmp_path / "m.h5")(keras.Sequential()).layers == []
+    monkeypatch.setattr("denselet.saving.legacy._NAMES_IN_AN_ATTRIBUTE", 2)
+    assert_equal_weights(through(tmp_path / "m.h5")(model := network()), model)
+
+
+@pytest.mark.parametrize("name", [".", "/a", "top_level_model_weights", "x" * 5000], ids=len)
+def test_a_name_that_an_h5_file_would_lose_is_refused(name, tmp_path):
+    model = keras.Sequential([keras.Input((3,)), layers.Dense(2, name=name)])
+    with pytest.raises(ValueError, match=r"layer called|4,096 characters"):
+        model.save(tmp_path / "m.h5")
+    assert not list(tmp_path.iterdir())
+    assert_equal_weights(through(tmp_path / "m.keras")(model), model)
+
+
+def test_an_inner_model_may_take_several_arguments():
+    class Gate(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.dense = layers.Dense(3)
+
+        def call(self, x, gate):
+            return self.dense(x) * gate
+
+    model = keras.Model(entry := keras.Input((3,)), Gate()(entry, entry))
+    assert_equal_weights(model_from_bytes(model_to_bytes(model), {"Gate": Gate}), model)
+
+
+def test_a_model_that_shapes_cannot_build_is_saved_with_a_warning(tmp_path):
+    class Scaled(keras.Model):
+        def call(self, x, scale=None):
+            return x * float(scale)
+
+    (model := Scaled())(X, scale=2)
+    with pytest.warns(UserWarning, match="only with `load_weights`"):
+        model.save(tmp_path / "m.keras")
+
+
+def test_layers_that_feed_each_other_are_refused():
+    config = keras.Model(x := keras.Input((3,)), layers.Dense(3, name="a")(x)).get_config()
+    config["layers"][1]["inbound_nodes"][0]["args"][0]["config"]["keras_history"][0] = "a"
+    with pytest.raises(ValueError, match="Nothing leads to the input of 'a'"):
+        keras.Model.from_config(config)
+
+
 def test_a_history_is_pickled():
     history = network().fit(X, Y, **QUIET)
     assert pickled(history).history == history.history

@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +29,8 @@ def read(path: FilePath) -> dict[str, bytes]:
 
 def pack(members: Mapping[str, bytes]) -> bytes:
     """Equal members give equal bytes, as no time is recorded."""
+    _require_few(members)
+    _require_within_limit("the model", sum(map(len, members.values())))
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
@@ -39,8 +41,7 @@ def pack(members: Mapping[str, bytes]) -> bytes:
 def unpack(data: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
-        if len(members) > MAX_MEMBERS:
-            raise ValueError(f"Expected up to {MAX_MEMBERS:,} members, but got {len(members):,}.")
+        _require_few(members)
         allowed = min(max(MAX_EXPANSION * len(data), _ALWAYS_ALLOWED_BYTES), MAX_BYTES)
         if (size := unpacked_size(data)) > allowed:
             raise ValueError(f"It would unpack to {size:,} bytes, past the limit of {allowed:,}.")
@@ -84,6 +85,11 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise ValueError(f"Expected {member.filename!r} to be stored or deflated.")
     with archive.open(member) as file:
         return file.read(member.file_size)
+
+
+def _require_few(members: Sized) -> None:
+    if len(members) > MAX_MEMBERS:
+        raise ValueError(f"Expected up to {MAX_MEMBERS:,} members, but got {len(members):,}.")
 
 
 def _require_within_limit(path: FilePath, size: int) -> None:

@@ -131,7 +131,7 @@ def _describe(model: Model, include_optimizer: bool) -> Config:
         except limits.PastLimit as error:
             raise ValueError(
                 f"Cannot save {model.name}, as it would be too large to load. {error} "
-                "Keep it with `save_weights` or as a pickle."
+                "Keep it as a pickle."
             ) from None
     if include_optimizer and model.optimizer and model.built:
         model.optimizer.build(model.trainable_weights)  # Keras expects every slot.

@@ -36,6 +36,7 @@ def encode(contents: Contents) -> bytes:
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
         for path, attributes in contents.groups.items():
+            _require_short(path)
             file.require_group(path or "/").attrs.update(attributes)
         for path, array in contents.arrays.items():
             file[path] = array
@@ -56,8 +57,7 @@ def decode(data: bytes, attributes: tuple[str, ...]) -> Contents:
             continue
         if item._dataobjects.offset in seen:
             raise ValueError(f"The group {path!r} is a link to another group.")
-        if len(path) > MAX_PATH:
-            raise ValueError(f"Expected paths of up to {MAX_PATH:,} characters: {path[:60]!r}...")
+        _require_short(path)
         seen.add(item._dataobjects.offset)
         contents.groups[path] = _attributes(item, attributes, file) if attributes else {}
         for name, target in item._links.items():
@@ -69,6 +69,11 @@ def decode(data: bytes, attributes: tuple[str, ...]) -> Contents:
 
 def join(*parts: object) -> str:
     return "/".join(str(part) for part in parts if part != "")
+
+
+def _require_short(path: str) -> None:
+    if len(path) > MAX_PATH:
+        raise ValueError(f"Expected paths of up to {MAX_PATH:,} characters: {path[:60]!r}...")
 
 
 class _Rationed(io.BytesIO):

@@ -13,6 +13,7 @@ from denselet.saving.objects import Config
 
 ATTRIBUTES = ("layer_names", "model_config", "training_config", "weight_names")
 _OWN = "top_level_model_weights"
+_NAMES_IN_AN_ATTRIBUTE = 4000  # Each takes 16 of its 65,536 bytes.
 _COMPILE_ARGUMENTS = ("loss", "loss_weights", "metrics", "weighted_metrics")
 
 
@@ -30,18 +31,20 @@ def gather(model: Model, entry: Config | None, keras_version: str) -> Contents:
             f"{i}_{getattr(v, 'name', 'iteration')}".replace("/", "_")
             for i, v in enumerate(variables)
         ]
-        contents.groups[path] = {"weight_names": names}
+        contents.groups[path] = _spread("weight_names", names)
         for name, variable in zip(names, variables, strict=True):
             contents.arrays[join(path, name)] = variable.numpy()
 
-    contents.groups[root] = origin | {"layer_names": [layer.name for layer in model.layers]}
+    contents.groups[root] = origin | _spread("layer_names", [layer.name for layer in model.layers])
     for layer in model.layers:
+        if {"", ".", _OWN} & set(layer.name.split("/")):
+            raise ValueError(f"An .h5 file cannot hold a layer called {layer.name!r}. Use .keras.")
         put(join(root, layer.name), _weights(layer))
     put(join(root, _OWN), model._own_weights)
     if entry is None:
         return contents
     training = entry.pop("compile_config", None)
-    if entry["class_name"] == "Sequential":
+    if entry["class_name"] == "Sequential" and entry["config"]["layers"]:
         # Keras builds the model before loading only if some layer is written the old way.
         entry["config"]["layers"][0].pop("module")
     contents.groups[""] = origin | {"model_config": json.dumps(entry)}
@@ -103,6 +106,13 @@ def _weights(layer: Layer) -> list[Variable]:
 
 def _arrays(contents: Contents, path: str) -> state.Arrays:
     return [contents.arrays[join(path, name)] for name in _names(contents, path, "weight_names")]
+
+
+def _spread(attribute: str, names: list[str]) -> dict[str, Any]:
+    if len(names) <= _NAMES_IN_AN_ATTRIBUTE:
+        return {attribute: names}
+    starts = enumerate(range(0, len(names), _NAMES_IN_AN_ATTRIBUTE))
+    return {f"{attribute}{i}": names[start : start + _NAMES_IN_AN_ATTRIBUTE] for i, start in starts}
 
 
 def _names(contents: Contents, path: str, attribute: str) -> list[str]:

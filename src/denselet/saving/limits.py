@@ -18,7 +18,7 @@ import numpy as np
 from denselet.core import nest
 from denselet.core.symbolic import Call
 from denselet.core.tensor import Tensor
-from denselet.layers import Lambda, Layer, observer
+from denselet.layers import Lambda, Layer, OneHot, PiecewiseLinearEmbedding, observer
 from denselet.models import Model
 
 MAX_WEIGHTS = 2**30  # As many as the largest file holds.
@@ -94,12 +94,12 @@ def require_modest(arguments: Mapping[str, Any]) -> None:
             _spend(values=_size(value))
 
 
-def rehearse(described: Collection[Layer]) -> Iterator[str]:
-    """Charge what loading these layers will, allocating nothing. Other trouble is a warning."""
+def rehearse(described: Collection[Layer]) -> list[str]:
+    """Charge what loading these layers will, allocating nothing. Return any warnings."""
     for layer in described:
         meter(layer)
-    if not (spent := _active()):
-        return
+    spent, warnings = _active(), []
+    assert spent, "A rehearsal needs a budget."
     for layer in spent.layers:
         for weight in layer._own_weights:
             spent.before_weight(layer, weight.shape)
@@ -109,10 +109,11 @@ def rehearse(described: Collection[Layer]) -> Iterator[str]:
         except PastLimit:
             raise
         except Exception as error:  # From the user's `call`. The weights are still worth saving.
-            yield (
+            warnings.append(
                 f"{layer.name} may load only with `load_weights`, as it cannot be built again from "
                 f"the shape of its input ({type(error).__name__}: {error})."
             )
+    return warnings
 
 
 def _retrace(model: Model, is_described: bool) -> None:
@@ -140,21 +141,21 @@ def _spend(calls: float = 0, values: float = 0) -> None:
 
 
 def _require_modest_layer(layer: Layer, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
-    match layer, type(layer).__name__:
-        case Model(_wiring=wiring), _:
+    match layer:
+        case Model(_wiring=wiring):
             for call in wiring.calls if wiring else ():
                 if not isinstance(call.operation, Layer):  # Layers pay for themselves.
                     _spend(calls=1)
                     _charged(layer.name, call.outputs)
-        case Lambda(function=function, arguments=arguments), _:
+        case Lambda(function=function, arguments=arguments):
             _require_modest_op(function, args[:1], arguments)
-        case _, "OneHot":
-            _require_row(layer.name, sum(vars(layer).get("sizes", ())))
-        case _, "PiecewiseLinearEmbedding":
-            _require_row(layer.name, table := vars(layer).get("bins", 0) ** 2)
-            _spend(values=table)
-        case _, kind if type(layer).__module__.startswith("denselet."):
-            _require_row(layer.name, _reach(kind, nest.flatten([args, kwargs])))
+        case OneHot(sizes=sizes):
+            _require_row(layer.name, sum(sizes))
+        case PiecewiseLinearEmbedding(bins=bins):
+            _require_row(layer.name, bins**2)
+            _spend(values=bins**2)
+        case _ if type(layer).__module__.startswith("denselet."):
+            _require_row(layer.name, _reach(type(layer).__name__, nest.flatten([args, kwargs])))
 
 
 def _require_modest_op(
