@@ -14,6 +14,7 @@ PIECES = [
     *"0129.,-+/: eE%$()T'\0\n\N{MINUS SIGN}\N{ARABIC-INDIC DIGIT THREE}\N{SUPERSCRIPT TWO}\ud800",
     *("2024-01-31", "31/12/24", "0001-01-01", "9999-12-31", "3 Dec 2024", "Feb", " 23:59", ":60"),
     *("+99:99", "-23", "Z", "pm", "1,234", "1e999", "9" * 400, "inf", "NA", "yes", "no", "EUR"),
+    *("0.5", "81%", "$ -", " kr", "0000-00-00", "01/31/2024"),
 ]
 VALUES = [None, np.nan, np.inf, True, 1, 2**70, 10**400, 0.5, 1j, b"\xff", [1], {}, pd.NaT, pd.NA]
 VALUES += [pd.Timestamp(0, tz="UTC"), pd.Timestamp.max, pd.Timedelta(1), np.datetime64(10**15, "s")]

@@ -127,6 +127,33 @@ def test_labels_come_back_as_written(shop, spellings, labels):
     assert "not seen" not in run("evaluate t-model t.csv")
 
 
+def test_a_workbook_with_respelt_names_gets_a_workbook_back(shop):
+    run(f"train shop.csv --target price --out m {QUICK}")
+    run("predict m shop.csv --out plain.csv")
+    shop.rename(columns=str.upper).to_excel("new.xlsx", index=False)
+    notes = ask("predict m new.xlsx --out out/scored.xlsx --keep ID,DAY,SIZE")["notes"]
+    assert "Took the column 'TOWN' for 'town'." in notes
+    scored = pd.read_excel("out/scored.xlsx", engine="calamine", dtype=object)
+    assert scored.iloc[:, :3].to_numpy().tolist() == shop.iloc[:, :3].to_numpy().tolist()
+    np.testing.assert_allclose(
+        scored["prediction"].tolist(), pd.read_csv("plain.csv")["prediction"]
+    )
+    assert ".xlsx" in refusal("predict m new.xlsx --out other/scored.xls")
+    assert not Path("other").exists()
+
+
+def test_percentages_are_never_read_a_hundred_times_off(shop):
+    rate = np.arange(200) % 100
+    shop.assign(size=rate / 100).to_excel("sheet.xlsx", index=False)
+    shop.assign(size=[f"{n}%" for n in rate]).to_csv("saved.csv", index=False)
+    run(f"train sheet.xlsx --target price --out m {QUICK}")
+    run("predict m sheet.xlsx --out a.csv")
+    run("predict m saved.csv --out b.csv")
+    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    run(f"train saved.csv --target price --out n {QUICK}")
+    assert "held percentages" in refusal("predict n sheet.xlsx --out c.csv")
+
+
 def test_evaluate_counts_unseen_labels_as_wrong_and_skips_gaps(shop):
     run(f"train shop.csv --target sold {QUICK}")
     shop[:4].assign(sold=["maybe", "maybe", "", "maybe"]).to_csv("t.csv", index=False)

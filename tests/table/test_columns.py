@@ -32,6 +32,8 @@ def describe(cells, name="a", stated=None):
         ("a", [1, "2.5", None, 4.0], "number"),
         ("a", ["red", "green", "blue"], "category"),
         ("a", ["007", "12", "12"], "category"),
+        ("a", [" 007", " 12", " 12"], "category"),
+        ("a", ["2024-01-31", "0000-00-00", "2024-02-01"], "date"),
         ("a", ["0", "1", "2", "3+"] * 10, "category"),
         ("a", pd.Categorical([1, 2, 1]), "category"),
         ("a", [f"Z{i % 60}" for i in MANY], "category"),
@@ -64,6 +66,8 @@ def test_kinds_are_recognised_and_parsing_is_idempotent(name, cells, kind):
         (["81%", "5 %"], [81, 5]),
         (["$1,200", "($3.50)", "-$4", "$(2)"], [1200, -3.5, -4, -2]),
         (["1\xa0200,50 €", "\u22123 €"], [1200.5, -3]),
+        (["1.5-", "\u20132", " $ -   "], [-1.5, -2, 0]),
+        (["1,5 kr", "2 zł"], [1.5, 2]),
         (["1,23,456", "1'000", "1e3"], [123456, 1000, 1000]),
     ],
 )
@@ -107,6 +111,15 @@ def test_an_ambiguous_column_is_refused_until_its_type_is_stated(cells, stated, 
 def test_a_stray_cell_among_numbers_is_named():
     with pytest.raises(ValueError, match=r"row 101 has '12kg'"):
         describe([*map(str, MANY), "12kg"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(["5%", "0.07"], "fractions such as '0.07'"), (["31/01/2024", "01/31/2024"], "'01/31/2024'")],
+)
+def test_two_conventions_in_one_column_are_refused(cells, message):
+    with pytest.raises(ValueError, match=message):
+        describe(cells * 10)
 
 
 def test_a_category_is_the_same_however_it_arrives():

@@ -167,8 +167,14 @@ def test_utf8_of_mixed_scripts_is_not_taken_for_latin1(file):
     assert set(read_table(file("a,b\n" + "1,é\n2,日本語\n" * 500))["b"]) == {"é", "日本語"}
 
 
-def test_a_late_accent_decides_the_encoding(file, monkeypatch):
+def test_an_accent_past_the_first_block_is_utf8_or_refused(file, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 10_000)
     text = "a,b\n" + "1,Pena\n" * 3000 + "2,Peña\n"
-    for encoding in ("latin-1", "utf-8"):
-        assert read_table(file(text.encode(encoding)))["b"].iloc[-1] == "Peña"
+    assert read_table(file(text))["b"].iloc[-1] == "Peña"
+    with pytest.raises(ValueError, match="--encoding"):
+        read_table(file(text.encode("latin-1")))
+
+
+def test_quoted_line_ends_may_straddle_arrows_blocks(file, monkeypatch):
+    monkeypatch.setattr(delimited, "_ARROW_BLOCK", 25)
+    assert read_table(file("a,b\n" + '1,"x\n2,y"\n' * 50)).shape == (50, 2)

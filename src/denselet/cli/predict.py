@@ -1,6 +1,5 @@
 """`denselet predict`."""
 
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 def predict(
     model: options.Model,
     file: options.File,
-    out: Annotated[Path, typer.Option(help="The CSV or Parquet file to write.")],
+    out: Annotated[Path, typer.Option(help="The CSV, Parquet or Excel file to write.")],
     keep: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN,...", help="Copy these columns, such as IDs, to the output."),
@@ -47,10 +46,7 @@ def predict(
     trained = TableModel.load(options.model_path(model))
     forecast = Forecast(trained, file, reading, options.items(keep), interval, explain)
     with on_cluster(scheduler):
-        chunks = iter(forecast)
-        first = next(chunks)  # Most faults show here, before a folder is made.
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_table(chain([first], chunks), out)
+        write_table(forecast, out)
     if as_json:
         print(output.to_json({"out": out, "rows": forecast.rows, "notes": forecast.notes}))
         return

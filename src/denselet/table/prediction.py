@@ -85,10 +85,11 @@ def _predict_file(request: _Request, file: Path) -> list[_Piece]:
 
 def _predict_chunks(request: _Request, file: Path) -> Iterator[_Piece]:
     encoder, keep = request.model.encoder, request.keep
-    needed = [*(used.name for used in encoder.columns), *keep]
+    needed = [used.name for used in encoder.columns]
     with naming(file, request.files):
         for table in read_chunks(file, request.options, encoder.columns, as_written=keep):
-            require_columns(needed, list(table.frame.columns), file.name)
+            lacking = [name for name in keep if name not in table.written]
+            require_columns([*needed, *lacking], list(table.frame.columns), file.name)
             results = _results(request, table.frame).set_axis(table.frame.index)
             if clashes := [name for name in keep if name in results]:
                 raise ValueError(f"Cannot keep {some(clashes)}, as the predictions use that name.")

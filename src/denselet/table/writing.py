@@ -1,9 +1,10 @@
-"""Write a table, a chunk at a time, as CSV, TSV or Parquet."""
+"""Write a table, a chunk at a time, as CSV, TSV, Parquet or a workbook."""
 
 import csv
 import gzip
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -17,36 +18,52 @@ from denselet.table.columns.numbers import look_like_numbers
 
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
 
+Writer = Callable[[pd.DataFrame, Iterable[pd.DataFrame], Path], None]
+
 
 def write_table(frames: Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
-    """Write frames with the same columns to one file, which appears only once it is whole."""
-    name = Path(path).name.lower()
-    suffix, parquet = Path(name.removesuffix(".gz")).suffix, name.endswith((".parquet", ".pq"))
-    if not parquet and suffix not in _SEPARATORS:
-        raise ValueError(f"Expected a .csv, .tsv, .csv.gz or .parquet file, got {str(path)!r}.")
-    if not Path(path).parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {str(path)!r}: its folder does not exist.")
-    chunks = iter(frames)
+    """Write frames with the same columns to one file, which appears only once it is whole.
+
+    Its folder is made after the first frame has come, by when most faults have shown.
+    """
+    write, chunks = _writer(Path(path)), iter(frames)
     if (first := next(chunks, None)) is None:
         raise ValueError("Expected at least one frame to write, got none.")
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
-        if parquet:
-            _write_parquet(first, chunks, draft)
-            return
-        opener = gzip.open if name.endswith(".gz") else open
-        with opener(draft, "wt", encoding="utf-8", newline="") as file:
-            for frame in chain([first], chunks):
-                safe, has_returns = _defuse(frame)
-                safe.to_csv(
-                    file,
-                    sep=_SEPARATORS[suffix],
-                    header=first is not None,
-                    index=False,
-                    lineterminator="\n",
-                    # Python would leave a bare carriage return unquoted, which ends the row.
-                    quoting=csv.QUOTE_NONNUMERIC if has_returns else csv.QUOTE_MINIMAL,
-                )
-                first = None
+        write(first, chunks, draft)
+
+
+def _writer(path: Path) -> Writer:
+    name = path.name.lower()
+    if name.endswith((".parquet", ".pq")):
+        return _write_parquet
+    if name.endswith(".xlsx"):
+        from denselet.table.workbook import write_workbook
+
+        return write_workbook
+    if not (separator := _SEPARATORS.get(Path(name.removesuffix(".gz")).suffix)):
+        raise ValueError(
+            f"Expected a .csv, .tsv, .csv.gz, .parquet or .xlsx file, got {str(path)!r}."
+        )
+    return partial(_write_text, separator=separator, packed=name.endswith(".gz"))
+
+
+def _write_text(
+    first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path, separator: str, packed: bool
+) -> None:
+    with (gzip.open if packed else open)(path, "wt", encoding="utf-8", newline="") as file:
+        for place, frame in enumerate(chain([first], rest)):
+            safe, has_returns = _defuse(frame)
+            safe.to_csv(
+                file,
+                sep=separator,
+                header=not place,
+                index=False,
+                lineterminator="\n",
+                # Python would leave a bare carriage return unquoted, which ends the row.
+                quoting=csv.QUOTE_NONNUMERIC if has_returns else csv.QUOTE_MINIMAL,
+            )
 
 
 def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path) -> None:

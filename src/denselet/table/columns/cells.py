@@ -18,15 +18,17 @@ STR = pd.StringDtype("pyarrow", na_value=np.nan)
 GAPS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", r"\N"])
 VALUE_GAP = (
     r"(?i)^(n\.?/?[ad]\.?|na[nt]|<na>|null|none|nil|missing|unknown|\\n|#[a-z/0]+[!?]?"
-    r"|[-*?.\x{2013}\x{2014}]*)$"
+    r"|0000-00-00( 00:00:00)?|[-*?.\x{2013}\x{2014}]*)$"
 )
+PROBE = 200  # Rows that tell how a column begins.
+_FLOATS = (float, np.floating)
 
 
 def spell(value: object) -> str:
     """One value of any type, as a file would have it."""
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOATS):
         return str(value).removesuffix(".0")
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def as_text(values: pd.Series) -> Text:
@@ -39,7 +41,10 @@ def as_text(values: pd.Series) -> Text:
             spelt = [cell if type(cell) is str else spell(cell) for cell in cells]
             return pa.array(spelt, pa.large_string(), mask=pd.isna(cells))
         codes, found = values.array.factorize()
-        return pa.array(map(spell, found), pa.large_string()).take(pa.array(codes, mask=codes < 0))
+        spelt = list(map(spell, found))
+        if values.dtype.kind == "M":
+            spelt = [moment.removesuffix(" 00:00:00") for moment in spelt]
+        return pa.array(spelt, pa.large_string()).take(pa.array(codes, mask=codes < 0))
 
 
 @contextmanager
@@ -65,6 +70,11 @@ def distinct(text: Text) -> tuple[NDArray[np.int32], Text]:
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     return encoded.indices.to_numpy(), pc.utf8_trim_whitespace(encoded.dictionary.fill_null(""))
+
+
+def cast(text: Text, kind: pa.DataType) -> Any:
+    pc.cast(text[:PROBE], kind)  # A cast that fails is slow, so try the first rows first.
+    return pc.cast(text, kind)
 
 
 def matches(text: Text, pattern: str) -> Mask:

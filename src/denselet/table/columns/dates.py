@@ -8,11 +8,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from dateutil import parser
 from numpy.typing import NDArray
 
-from denselet.table.columns.cells import Mask, Text, distinct, matches, value_gaps
+from denselet.table.columns.cells import Mask, Text, cast, distinct, matches, value_gaps
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.schema import Column
 
@@ -42,9 +41,8 @@ def read_dates(
 ) -> tuple[NDArray[np.datetime64], Mask, Column]:
     """The values, which cells are not dates, and `column` with the order that was found."""
     for zone in () if column.missing else (None, "UTC"):
-        with suppress(pa.ArrowInvalid):  # ISO 8601 throughout; a cast that fails is slow.
-            for part in (text[:100], text):
-                stamps = pc.cast(part, pa.timestamp("us", zone))
+        with suppress(pa.ArrowInvalid):  # ISO 8601 throughout.
+            stamps = cast(text, pa.timestamp("us", zone))
             return np.array(stamps, "M8[us]"), np.zeros(len(text), bool), column
 
     codes, found = distinct(text)

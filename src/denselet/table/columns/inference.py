@@ -11,11 +11,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from denselet.table.columns.cells import GAPS, Text, among, as_text, distinct, matches, value_gaps
+from denselet.table.columns.cells import (
+    GAPS,
+    PROBE,
+    Mask,
+    Text,
+    among,
+    as_text,
+    distinct,
+    matches,
+    value_gaps,
+)
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.dates import look_like_dates
 from denselet.table.columns.frames import as_frame
-from denselet.table.columns.numbers import look_like_numbers
+from denselet.table.columns.numbers import are_fractions, look_like_numbers
 from denselet.table.columns.parsing import TRUTH, parse, read_values, refuse_any
 from denselet.table.columns.schema import Column, Kind
 from denselet.table.names import require_columns
@@ -31,6 +41,7 @@ _ID_NAME = re.compile(
 )
 _CODE_NAME = re.compile(r"(.* )?(id|no|nr|code|zip|zipcode|postcode|ticket|invoice|phone|sku|ref)")
 _MEASURE_NAME = re.compile(r"(.* )?(x\d?|t|n|time|hour|day|week|month|year|age|rank|size|level)s?")
+_WHOLE_DATE = r"^\s*[0-3]?\d[-/.][0-3]?\d[-/.](19|20)\d\d\b"
 _ENOUGH_ROWS = 20  # With fewer, all cells can differ by chance.
 _NEARLY_ALL = 0.95
 _RUN = 20
@@ -74,8 +85,10 @@ def infer(
 
     if kind in ("number", "date"):
         parsed, bad, spelt = read_values(values, replace(column, kind=kind), clues)
-        if stated or not _are_codes(values, parsed, int(bad.sum())):
+        if stated or not _are_codes(values, parsed, bad):
             refuse_any(bad, values, spelt)
+            if kind == "number" and not spelt.share and are_fractions(parsed.to_numpy()):
+                spelt = replace(spelt, share="fraction")
             return (spelt if stated else _unless_useless(spelt, parsed, leads)), parsed
         kind = "category"
     if kind == "category":
@@ -126,9 +139,11 @@ def _sample(text: Text) -> Text:
     return pa.chunked_array([chunk for run in runs for chunk in run.chunks], text.type)
 
 
-def _are_codes(values: pd.Series, parsed: pd.Series, unreadable: int) -> bool:
+def _are_codes(values: pd.Series, parsed: pd.Series, bad: Mask) -> bool:
     """Whether cells that mostly read as numbers or dates are labels all the same."""
-    if unreadable:
+    if unreadable := int(bad.sum()):
+        if parsed.dtype.kind == "M" and matches(as_text(values[bad]), _WHOLE_DATE).all():
+            return False  # Some have the day first, and others the month.
         # A few strays among many different values are mistakes; "3+" after 0, 1 and 2 is not.
         strays = unreadable <= max(1, (1 - _NEARLY_ALL) * parsed.count())
         varied = parsed.nunique() > min(10, parsed.count() / 2)
@@ -143,7 +158,8 @@ def _are_codes(values: pd.Series, parsed: pd.Series, unreadable: int) -> bool:
     text = as_text(values)
     if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > 2**53:
         return bool(matches(text, r"^\d{16,}$").any())  # More digits than a float keeps.
-    return bool(matches(pc.unique(text.filter(pc.starts_with(text, "0"))), r"^0\d+$").any())
+    suspects = (text[:PROBE], pc.unique(text.filter(pc.starts_with(text, "0"))))
+    return any(matches(cells, r"^\s*0\d+\s*$").any() for cells in suspects)
 
 
 def _describe_labels(values: pd.Series, column: Column, stated: bool) -> Column:

@@ -1,5 +1,6 @@
 """Turn a column's cells into values, as its record says."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -19,9 +20,10 @@ from denselet.table.columns.cells import (
 )
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.dates import read_dates
-from denselet.table.columns.numbers import read_numbers
+from denselet.table.columns.numbers import read_numbers, without_marks
 from denselet.table.columns.schema import Column
 
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 TRUTH = dict.fromkeys(["true", "yes", "t", "y", "1"], True) | dict.fromkeys(
     ["false", "no", "f", "n", "0"], False
 )
@@ -54,13 +56,17 @@ def parse(values: pd.Series, column: Column, clues: Clues | None = None) -> pd.S
 def read_values(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series, Mask, Column]:
     """Numbers or dates, which cells are neither those nor gaps, and the spelling found."""
     dtype, bad = values.dtype, np.zeros(len(values), bool)
-    if column.kind == "number" and dtype.kind in "fiub" and not column.missing:
-        if dtype != np.float64:
-            values = _like(values, values.to_numpy(np.float64, na_value=np.nan))
+    if column.kind == "number" and dtype.kind in "fiub":
+        if dtype != np.float64 or column.missing:
+            numbers = values.to_numpy(np.float64, na_value=np.nan)
+            values = _like(values, without_marks(numbers, column.missing))
         return values, bad, column
     if column.kind == "date" and dtype.kind == "M":
         if dtype != "M8[us]":
             values = _like(values, pd.to_datetime(values, utc=True).to_numpy("M8[us]"))
+        if marks := [mark for mark in column.missing if _ISO_DATE.match(mark)]:
+            gaps = pd.to_datetime(marks, errors="coerce", format="ISO8601", utc=True)
+            values = values.mask(values.isin(gaps.tz_convert(None)))
         return values, bad, column
     if column.kind == "number" and dtype.kind == "m":
         return values.dt.total_seconds().astype(np.float64), bad, column

@@ -22,6 +22,7 @@ class Column:
     holds: Kind = "text"  # What the cells of an ID, constant or empty column are.
     decimal: str | None = None
     grouped: bool = False  # Whether thousands were set apart.
+    share: Literal["percent", "fraction"] | None = None  # Whether 81% was written so, or as 0.81.
     day_first: bool | None = None
     labels: tuple[str, ...] = ()  # Each category's usual spelling.
     cased: bool = False  # Whether "a" and "A" are different categories.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 MAX_EXPANSION = 512  # Tables shrink some tenfold, and one repeated line a thousandfold.
 _ALWAYS_ALLOWED_BYTES = 2**27
-_ALWAYS_ALLOWED_CELLS, _CELLS_PER_BYTE = 2**24, 100
+_ALWAYS_ALLOWED_MEMORY = 2**29
 
 
 def check_gzip(path: Path) -> None:
@@ -17,25 +17,22 @@ def check_gzip(path: Path) -> None:
         start = file.read(_ALWAYS_ALLOWED_BYTES // MAX_EXPANSION)
     with suppress(EOFError), gzip.open(io.BytesIO(start)) as unpacked:
         if unpacked.seek(_ALWAYS_ALLOWED_BYTES + 1) > _ALWAYS_ALLOWED_BYTES:
-            raise _too_packed(path, "unpack it first")
+            raise too_packed(path, "unpack it first")
 
 
 def check_workbook(path: Path) -> None:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as book:  # An .xls is no zip.
         size = sum(member.file_size for member in book.infolist())
         if size > max(MAX_EXPANSION * path.stat().st_size, _ALWAYS_ALLOWED_BYTES):
-            raise _too_packed(path, "save it as CSV")
+            raise too_packed(path, "save it as CSV")
 
 
-def check_sheet(path: Path, rows: int, columns: int) -> None:
-    if rows * columns > max(_CELLS_PER_BYTE * path.stat().st_size, _ALWAYS_ALLOWED_CELLS):
-        raise ValueError(
-            f"A sheet of {path.name} spans {rows:,} rows and {columns:,} columns, nearly all "
-            "empty; delete the stray cells far from the table."
-        )
+def memory_allowed(path: Path) -> int:
+    """In bytes, for a format that stores a repeated text once, and an empty cell not at all."""
+    return max(MAX_EXPANSION * path.stat().st_size, _ALWAYS_ALLOWED_MEMORY)
 
 
-def _too_packed(path: Path, advice: str) -> ValueError:
+def too_packed(path: Path, advice: str) -> ValueError:
     return ValueError(
         f"A table may unpack to {MAX_EXPANSION} times its size, but {path.name} grows more; "
         f"if it is genuine, {advice}."

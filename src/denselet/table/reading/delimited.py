@@ -15,7 +15,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -36,7 +36,7 @@ MAX_CELL = 131_072  # Characters; the limit of Python's reader.
 MAX_LINE = 1 << 24
 _BLOCK = 1 << 22
 _ARROW_BLOCK = 1 << 19  # Fits the cache, and gives each thread several.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # Likeliest first.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
@@ -44,18 +44,11 @@ def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
     encoding = options.encoding
     if not encoding:
         with opener(path, "rb") as file:
-            # Plain ASCII fits every encoding, so only a block with more in it can decide.
-            blocks = iter(lambda: file.read(_BLOCK), b"")
-            head = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        while len(head) > _BLOCK - 4096 and head[-1] >= 0x80:  # End on a whole character.
-            head = head[:-4]
-        fitting = charset_normalizer.from_bytes(
-            head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-        )
-        if not fitting:
-            raise ValueError("Expected text in UTF-8, UTF-16 or Windows-1252; pass --encoding.")
-        encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index)
-        if encoding != "utf_8":
+            found = chardet.detect(
+                file.read(_BLOCK), max_bytes=_BLOCK, include_encodings=_ENCODINGS
+            )
+        encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
+        if not encoding.startswith("utf-8"):
             notes.append(f"Read the text as {encoding} (--encoding overrides).")
     return cast(IO[str], opener(path, "rt", encoding=encoding))
 

@@ -11,12 +11,12 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from denselet.table.columns.cells import spell
 from denselet.table.columns.frames import check_width
 from denselet.table.reading import bombs
 from denselet.table.reading.delimited import Delimited, lines, open_text
-from denselet.table.reading.layout import SAMPLE_ROWS, Row, as_block, data_rows, find_layout, quote
+from denselet.table.reading.layout import Row, as_block, data_rows, quote
 from denselet.table.reading.options import ReadOptions
+from denselet.table.reading.workbooks import read_sheet
 
 _BLOCK_ROWS = 20_000
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -40,11 +40,14 @@ def open_source(
             bombs.check_gzip(path)
         with ExitStack() as stack:
             if suffix in (".parquet", ".pq"):
-                yield _parquet(stack.enter_context(path.open("rb")))
+                from denselet.table.reading.parquet import read_parquet
+
+                yield Source(*read_parquet(stack.enter_context(path.open("rb")), notes))
             elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-                yield _excel(stack.enter_context(path.open("rb")), options, expected, notes)
+                names, block = read_sheet(path, options, expected, notes)
+                yield Source(names, [block])
             elif suffix in (".jsonl", ".ndjson", ".json"):
-                yield _json_lines(stack.enter_context(open_text(path, options, notes)))
+                yield _json(stack.enter_context(open_text(path, options, notes)))
             else:
                 file = stack.enter_context(open_text(path, options, notes))
                 text = Delimited(file, options, expected, notes)
@@ -52,7 +55,9 @@ def open_source(
                 yield Source(text.layout.names, rows, text.separator)
     except UnicodeError as error:
         raise ValueError(f"Cannot decode {path.name} ({error}); pass --encoding.") from None
-    except (pa.ArrowException, EOFError, zlib.error, RecursionError) as error:
+    except (pa.ArrowException, EOFError, OSError, zlib.error, RecursionError) as error:
+        if getattr(error, "errno", None):  # The system's own errors name the file.
+            raise
         raise ValueError(f"Cannot read {path.name}: {' '.join(str(error).split())}") from None
     except LookupError as error:
         if type(error) is not LookupError:
@@ -62,44 +67,7 @@ def open_source(
         ) from None
 
 
-def _parquet(file: IO[bytes]) -> Source:
-    import pyarrow.parquet
-
-    parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=1 << 16)
-    names = parquet.schema_arrow.names
-    kept = [place for place, name in enumerate(names) if not name.startswith("__index_level_")]
-    blocks = (pa.table(batch).select(kept) for batch in parquet.iter_batches())
-    return Source([names[place] for place in kept], blocks)
-
-
-def _excel(
-    file: IO[bytes], options: ReadOptions, expected: Collection[str], notes: list[str]
-) -> Source:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    bombs.check_workbook(path := Path(file.name))
-    try:
-        book = CalamineWorkbook.from_filelike(file)
-        sheets = ", ".join(map(repr, book.sheet_names))
-        if options.sheet is not None and options.sheet not in book.sheet_names:
-            raise ValueError(f"There is no sheet {options.sheet!r}; the workbook has {sheets}.")
-        cells: list[list[Any]] = []
-        for name in [options.sheet] if options.sheet else book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            bombs.check_sheet(path, sheet.total_height + 1, sheet.total_width + 1)
-            if cells := sheet.to_python(skip_empty_area=options.skip_rows is None):
-                if not options.sheet and len(book.sheet_names) > 1:
-                    notes.append(f"Read sheet {name!r} of {sheets} (--sheet overrides).")
-                break
-    except CalamineError as error:
-        raise ValueError(f"Cannot read the workbook: {error}") from None
-    rows = [list(map(spell, row)) for row in cells]
-    layout = find_layout(rows[: (options.skip_rows or 0) + SAMPLE_ROWS], options, expected, notes)
-    block = as_block(rows[layout.start :], len(layout.names))
-    return Source(layout.names, data_rows([block], layout, bool(expected), notes))
-
-
-def _json_lines(file: IO[str]) -> Source:
+def _json(file: IO[str]) -> Source:
     names: dict[str, None] = {}
     for record in _records(file):  # Any line may bring a new key.
         names.update(dict.fromkeys(record))
@@ -111,8 +79,12 @@ def _json_lines(file: IO[str]) -> Source:
 
 
 def _records(file: IO[str]) -> Iterator[dict[str, Any]]:
+    """The objects of JSON Lines, or of one JSON list."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
     for number, line in enumerate(lines(file), 1):
+        if number == 1 and line.lstrip().startswith("["):
+            yield from _listed(line + file.read(), decoder)
+            return
         if line.strip():
             try:
                 record = decoder.decode(line)
@@ -123,6 +95,16 @@ def _records(file: IO[str]) -> Iterator[dict[str, Any]]:
                     f"Expected one JSON object a line; line {number} is {quote([line.strip()])}."
                 )
             yield record
+
+
+def _listed(text: str, decoder: json.JSONDecoder) -> list[dict[str, Any]]:
+    try:
+        records: list[Any] = decoder.decode(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"Expected a JSON list of objects, but: {error}.") from None
+    if not all(isinstance(record, dict) for record in records):
+        raise ValueError("Expected a JSON list of objects, one a row, but it holds other values.")
+    return records
 
 
 def _json_row(record: dict[str, Any], names: Iterable[str]) -> Row:

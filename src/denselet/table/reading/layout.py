@@ -3,24 +3,39 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from denselet.table.columns.cells import Mask, value_gaps
+from denselet.table.columns.clues import Clues
 from denselet.table.columns.dates import look_like_dates
 from denselet.table.columns.frames import check_width
-from denselet.table.columns.numbers import look_like_numbers
+from denselet.table.columns.numbers import look_like_numbers, read_numbers
+from denselet.table.columns.schema import Column
+from denselet.table.names import respellings
 from denselet.table.reading.options import ReadOptions
 
 Row = list[str]
 SAMPLE_ROWS = 100
-REMARK = re.compile(r"\s*(#\s|\*+\s*\w|(notes?|sources?)\s*:|©|```|\(?\d+ rows)", re.I)
-_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.I)
+REMARK = re.compile(r"\s*(#\s|\*+\s*\w|(notes?|sources?)\s*:|©|```|\x1a|\(?\d+ rows)", re.I)
+_TOTAL = re.compile(
+    r"((grand|overall) )?(total[es]?|totaal|sum|summ[ae]|gesamt(summe|ergebnis)?|合計|合计|итого)"
+    r"( général| general| geral)?( \(.*\))?:?",
+    re.I,
+)
+_SUBTOTAL = re.compile(r"sub-? ?total.*|.+ total", re.I)
+_STATISTIC = re.compile(
+    r"(average|avg|mean|median|min(imum)?|max(imum)?|count|std ?(dev)?):?", re.I
+)
+_RULE = re.compile(r"(:?-+:?)?")
 _MAX_FOOTER_ROWS = 50
+_ROWS_TO_SUM = 10
+_LABEL_COLUMNS = 50
 
 
 @dataclass(frozen=True)
@@ -48,7 +63,8 @@ def find_layout(
     first, below = rows[top], [rows[place] for place in filled if place > top]
     header = options.header
     if header is None:
-        header = bool(known.intersection(first)) or _is_header(first, below)
+        named = known.intersection(first) or len(respellings(first, known)) > 1
+        header = bool(named) or _is_header(first, below)
         if not header and titles and len(titles[-1]) > len(first) / 2 - 1 and len(first) <= 3:
             raise ValueError(
                 f"{quote(titles[-1])} could be a title, or a header with too few names; "
@@ -58,9 +74,18 @@ def find_layout(
             notes.append("Found no header, so columns are named 1, 2, ... (--header overrides).")
     if not header:
         return Layout(top, [""] * len(first))
-    if len(below) > 2 and _is_units(below[0], below[1:]):
-        notes.append(f"Skipped a row of units: {quote(below[0])}.")
+    if len(below) > 2 and _is_subheader(below[0], below[1:]):
         top = filled[filled.index(top) + 1]
+        if _repeats(first):
+            notes.append(f"Joined two rows of names: {quote(first)} and {quote(below[0])}.")
+            first = _joined(first, below[0])
+        else:
+            notes.append(f"Skipped a row of units: {quote(below[0])}.")
+    elif _repeats(first) and titles and sum(map(bool, titles[-1])) > 1:
+        notes[-1] = f"Joined two rows of names: {quote(titles[-1])} and {quote(first)}."
+        first = _joined(titles[-1], first)
+    elif _has_row_names(first, below):
+        first = ["", *first]
     return Layout(top + 1, first)
 
 
@@ -92,6 +117,25 @@ def _count_titles(rows: list[Row], known: set[str]) -> int:
     return len(rows) - 1 if sizes[-1] > 1 and not are_values(rows[-1]).any() else 0
 
 
+def _repeats(names: Row) -> bool:
+    return len(set(filter(None, names))) < sum(map(bool, names))
+
+
+def _joined(groups: Row, names: Row) -> Row:
+    """A group's title is written once, above the first of its columns."""
+    joined, group = [], ""
+    for above, name in zip(chain(groups, repeat("")), names, strict=False):
+        group = above or group
+        joined.append(f"{group} {name}".strip() if name else above)
+    return joined
+
+
+def _has_row_names(names: Row, below: list[Row]) -> bool:
+    """R numbers the rows in a first column, and leaves its cell out of the header."""
+    counted = (len(row) == len(names) + 1 and row[0] == str(n) for n, row in enumerate(below, 1))
+    return len(names) > 1 and len(below) > 2 and all(counted) and any(row[-1] for row in below)
+
+
 def _values_and_words(first: Row, below: list[Row]) -> tuple[Mask, Mask]:
     """Two grids, for `first` and a sample of the rows below it. A gap is in neither."""
     width = len(first)
@@ -102,12 +146,24 @@ def _values_and_words(first: Row, below: list[Row]) -> tuple[Mask, Mask]:
     return values, ~values & ~gaps
 
 
-def _is_units(first: Row, below: list[Row]) -> bool:
-    """Whether a row has no value, and has words only above columns of nothing but values."""
+def _is_subheader(first: Row, below: list[Row]) -> bool:
+    """Whether a row holds units, more names or a rule, above columns of nothing but values."""
     values, words = _values_and_words(first, below)
     measured = np.asarray(values.any(0) & ~words[1:].any(0))
-    fitting = words[0].any() and measured[words[0]].all() and not values[0].any()
-    return bool(fitting and measured.sum() > 1 and not any(c[:1].isdigit() for c in first))
+    if values[0].any() or not measured.any() or any(re.match(r"(?!1/)\d", cell) for cell in first):
+        return False
+    if not words[0].any():
+        return all(map(_RULE.fullmatch, first))
+    if measured[words[0]].all():
+        return bool(measured.sum() > 1 or "" in first)
+    return bool(
+        measured.sum() > 1 and words[0][measured].all() and not any(_recur(first, below, words[0]))
+    )
+
+
+def _recur(first: Row, below: list[Row], among: Mask) -> list[bool]:
+    """For some cells of a row, whether their columns have them again."""
+    return [any(row[i : i + 1] == [first[i]] for row in below) for i in np.flatnonzero(among)]
 
 
 def _is_header(first: Row, below: list[Row]) -> bool:
@@ -118,13 +174,15 @@ def _is_header(first: Row, below: list[Row]) -> bool:
     measured = values[1:].sum(0) > words[1:].sum(0)
     if (measured & words[0]).any():
         return True
-    recurs = [any(row[i : i + 1] == [first[i]] for row in below) for i in np.flatnonzero(words[0])]
+    recurs = _recur(first, below, words[0])
     if not (measured & values[0]).any():
         return not recurs or 2 * sum(recurs) <= len(recurs)
     # Columns can be named by numbers: 0, 1, 2 or a run of years.
     names = [first[i] for i in np.flatnonzero(values[0])]
     if any(recurs) or len(names) < 2 or not all(map(str.isdecimal, names)):
         return False
+    if words[0].any() and len(set(names)) > 1:
+        names = list(dict.fromkeys(names))  # Each group of columns may have the same years.
     steps = {int(b) - int(a) for a, b in pairwise(names)}
     years = all(1800 < int(name) < 2200 for name in names) and steps <= {1, 5, 10}
     counts = names[0] == "0" or (names[0] == "1" and len(names) > 3)
@@ -192,7 +250,7 @@ def _end_of_content(block: pa.Table) -> int:
 
 
 def _end_of_data(block: pa.Table, notes: list[str]) -> int:
-    """Where the footers begin: remarks alone in their rows, and a row of totals."""
+    """Where the footers begin: remarks alone in their rows, and rows of totals."""
     if block.num_columns == 1 or not len(block):
         return len(block)
     firsts = [(cell or "").strip() for cell in block[0].to_pylist()]
@@ -210,8 +268,49 @@ def _end_of_data(block: pa.Table, notes: list[str]) -> int:
         if cell and not values[place] and (prose or set_apart or values[:body].mean() > 0.9):
             end = place
             break
-    totals = [place for place in range(body) if _TOTAL.fullmatch(firsts[place])]
-    if body > 2 and totals == [body - 1]:
-        end = body - 1
+    leading = zip(
+        *(cells.to_pylist() for cells in block[:body].columns[:_LABEL_COLUMNS]), strict=True
+    )
+    labels = [next(filter(None, row), "").strip() for row in leading]
+    if (summary := _start_of_summary(block[:body], labels)) < body:
+        end = summary
+    firsts[:body] = labels
     notes.extend(f"Skipped a footer: {quote([cell])}." for cell in firsts[end:] if cell)
     return _end_of_content(block[:end])
+
+
+def _start_of_summary(block: pa.Table, labels: Row) -> int:
+    """Where the last rows turn to totals and averages. A row's label is its first filled cell."""
+    start = len(labels)
+    while start > 2 and _is_summary(labels[start - 1], labels[: start - 1]):
+        start -= 1
+    if any(map(_TOTAL.fullmatch, labels[start:])):
+        if _SUBTOTAL.fullmatch(labels[start - 1]):
+            raise ValueError(
+                f"Expected one row for each case, but the table has subtotals such as "
+                f"{labels[start - 1]!r}; delete those rows."
+            )
+        return start
+    return len(labels) - _ends_in_sums(block)
+
+
+def _is_summary(label: str, above: Row) -> bool:
+    named = _TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label)
+    return not label or (bool(named) and label not in above)
+
+
+def _ends_in_sums(block: pa.Table) -> bool:
+    """Whether the last row has no label, and only numbers as large as all those above together."""
+    last = [(column[-1].as_py() or "").strip() for column in block.columns]
+    filled = [place for place, cell in enumerate(last) if cell]
+    if len(block) < _ROWS_TO_SUM or last[0] or not are_values([last[i] for i in filled]).all():
+        return False
+    sums = 0
+    for place in filled:
+        with suppress(ValueError):  # An ambiguous spelling is for the typist to refuse.
+            numbers = read_numbers(block[place], Column("", "number"), Clues(separator=","))[0]
+            above, total = numbers[:-1], numbers[-1]
+            # A long table's early rows have gone by, so its total may be larger.
+            reached = total >= 0.999 * np.nansum(above) and total > 2 * np.nanmax(above, initial=0)
+            sums += bool(reached and (above > 0).sum() >= _ROWS_TO_SUM // 2)
+    return 2 * sums > len(filled)

@@ -13,22 +13,29 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from denselet.table.columns.cells import as_series
+from denselet.table.columns.cells import PROBE, as_series, as_text, matches
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.frames import unique_names
 from denselet.table.columns.inference import check_types, first_rows, infer
+from denselet.table.columns.numbers import are_fractions, look_like_numbers
 from denselet.table.columns.parsing import parse
 from denselet.table.columns.schema import Column
-from denselet.table.names import some
+from denselet.table.names import respellings, some
 from denselet.table.reading.files import find_files, naming
 from denselet.table.reading.formats import open_source
 from denselet.table.reading.options import ReadOptions
 from denselet.table.reading.sampling import Reservoir, rows_in_memory
 
 _DEFAULTS = ReadOptions()
+_FEW_LABELS = 10
 _ROWS_PER_THREAD = 50_000
 _ROWS_PER_CHUNK = 100_000
 _CELLS_PER_CHUNK = 4_000_000
+# As floats, which integers with gaps would become, long IDs lose digits and short ones gain ".0".
+_NULLABLE = {pa.bool_(): pd.BooleanDtype()} | {
+    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
+    for name in (f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))
+}
 
 
 @dataclass(frozen=True)
@@ -150,6 +157,7 @@ class _Typist:
         self.notes: list[str] = []
         self.leading: str | None = None  # The column that stands where row numbers usually do.
         self.padding: set[str] = set()  # Columns with no name, in a file that names others.
+        self.respelt: dict[str, str] = {}  # The model's name for a column, by the file's.
         self.started = False
 
     def cells(self, path: Path, rows: int) -> Iterator[dict[str, pd.Series]]:
@@ -160,6 +168,9 @@ class _Typist:
             renamed = [(old, new) for old, new in zip(given, names, strict=True) if old != new]
             self.notes += [f"Renamed a repeated column {a!r} to {b!r}." for a, b in renamed if a]
             self.padding = {new for old, new in renamed if any(given) and not old} - {*self.known}
+            self.respelt = respellings(names, self.known)
+            self.notes += [f"Took the column {a!r} for {b!r}." for a, b in self.respelt.items()]
+            names = [self.respelt.get(name, name) for name in names]
             self.leading = names[0] if len(names) > 2 else None
             self.clues.separator = self.clues.separator or source.separator
             rows = min(rows, _CELLS_PER_CHUNK // max(len(names), 1))
@@ -183,7 +194,8 @@ class _Typist:
         for name in self.padding:
             if cells.pop(name).notna().any():
                 raise ValueError(f"Column {name} has no name, but has values after row {index[0]}.")
-        written = {name: cells[name] for name in self.as_written if name in cells}
+        asked = {name: self.respelt.get(name, name) for name in self.as_written}
+        written = {name: cells[own] for name, own in asked.items() if own in cells}
         typed = dict.fromkeys(cells)
         with ThreadPoolExecutor(min(pa.cpu_count(), 1 + len(index) // _ROWS_PER_THREAD)) as threads:
             results = threads.map(partial(self._column, cells), list(typed))
@@ -207,7 +219,20 @@ class _Typist:
             kind = infer(run, None, self.clues, leads)[0].kind
             column = replace(column, kind="id", holds="number") if kind == "id" else column
         self.known[name] = column
-        return parsed, []
+        return parsed, [] if stated else _doubts(column)
+
+
+def _doubts(column: Column) -> list[str]:
+    """A note on a column that only some stray cells keep from being numbers."""
+    if column.kind != "category" or len(column.labels) <= _FEW_LABELS:
+        return []
+    numbers = look_like_numbers(pa.array(column.labels, pa.large_string()))
+    if numbers.all() or numbers.mean() < 0.8:
+        return []
+    return [
+        f"Column {column.name!r} is read as categories, as {column.labels[numbers.argmin()]!r} is "
+        "no number (--missing names a gap)."
+    ]
 
 
 def _unbroken_count(numbers: pd.Series) -> pd.Series | None:
@@ -221,6 +246,14 @@ def _unbroken_count(numbers: pd.Series) -> pd.Series | None:
 
 def _follow(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series, list[str]]:
     parsed, notes = parse(values, column, clues), []
+    if column.share == "fraction" and _has_percent(values.iloc[:PROBE]):
+        notes.append(f"Column {column.name!r} held fractions in training, so 1% is read as 0.01.")
+    as_numbers = column.kind == "number" and column.share == "percent"
+    if as_numbers and are_fractions(parsed.to_numpy()) and not _has_percent(values):
+        raise ValueError(
+            f"Column {column.name!r} held percentages in training, but has only bare fractions "
+            "here; write them as text with a % sign, as a sheet saved as CSV has them."
+        )
     if column.kind == "boolean" and parsed.hasnans:
         strays = parse(values[parsed.isna()], replace(column, kind="text")).dropna()
         if len(strays):
@@ -229,6 +262,10 @@ def _follow(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series,
                 f"({len(strays):,} such in all)."
             )
     return parsed, notes
+
+
+def _has_percent(values: pd.Series) -> bool:
+    return values.dtype.kind == "O" and bool(matches(as_text(values), "%").any())
 
 
 def _chunks(
@@ -257,7 +294,5 @@ def _chunks(
 def _series(cells: pa.ChunkedArray, index: pd.Index) -> pd.Series:
     if pa.types.is_large_string(cells.type) or pa.types.is_string(cells.type):
         return as_series(cells, index)
-    # As floats, which integers with gaps would become, long IDs lose digits.
-    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-    values: pd.Series = cells.to_pandas(types_mapper=nullable.get, date_as_object=False)
+    values: pd.Series = cells.to_pandas(types_mapper=_NULLABLE.get, date_as_object=False)
     return values.set_axis(index)
