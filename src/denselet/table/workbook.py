@@ -3,6 +3,7 @@
 import io
 import math
 import tempfile
+import traceback
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
@@ -39,7 +40,9 @@ def write_workbook(first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path
                 for place, row in enumerate(chain([map(str, first.columns)], *rows)):
                     sheet.write_row(place, 0, row)
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
+            (cause,) = error.args
+            traceback.clear_frames(cause.__traceback__)  # Closes the half-made zip, quietly.
+            raise cause from None
     path.write_bytes(packed.getbuffer())
 
 
