@@ -95,6 +95,18 @@ def mutated(data, name, original):
     return archive.pack(members | {member: mutated(data, member, members[member])})
 
 
+def require_round_trip(model, path):
+    """Saving may refuse a model, but whatever it writes must load."""
+    try:
+        model.save(path)
+    except (TypeError, ValueError):
+        return
+    try:
+        saving.load_model(path, compile=False)  # A learning rate may have become NaN.
+    except ValueError as error:
+        raise AssertionError(f"It saved, but: {error}") from error
+
+
 def main(folder):
     model = network()
     model.save(folder / "m.keras")
@@ -114,7 +126,8 @@ def main(folder):
     def target(data):
         name = pick(data, list(loaders))
         (folder / name).write_bytes(mutated(data, name, originals[name]))
-        loaders[name](folder / name)
+        if isinstance(loaded := loaders[name](folder / name), denselet.Model):
+            require_round_trip(loaded, folder / f"again-{name}")
 
     run(target)
 
