@@ -28,6 +28,8 @@ def cases(random, shape):
         "broadcast": lambda m, x: m.sum(x, axis, keepdims=True) * other,
         "argmin": lambda m, x: m.argmin(x, axis),
         "cumsum": lambda m, x: m.cumsum(x, axis),
+        "sort": lambda m, x: m.sort(x, axis),
+        "argsort": lambda m, x: m.argsort(x, axis),
         "transpose": lambda m, x: m.transpose(x, order),
         "concatenate": lambda m, x: m.concatenate([x, m.sum(x, axis, keepdims=True)], axis),
         "stack": lambda m, x: m.stack([x, x * 2], axis - rank - 1),
@@ -59,7 +61,8 @@ def test_moves_and_reductions(seed):
 
 
 @pytest.mark.parametrize(
-    "name", ["round", "ceil", "expm1", "log1p", "log2", "log10", "sinh", "isnan", "isfinite"]
+    "name",
+    ["round", "ceil", "expm1", "log1p", "log2", "log10", "sinh", "isnan", "isfinite", "nan_to_num"],
 )
 def test_awkward_values(name):
     x = np.array([-np.inf, -2.5, -1, -0.5, -1e-6, 0, 1e-6, 0.5, 1.5, 2.5, 30, np.inf, np.nan], "f")
@@ -89,3 +92,13 @@ def test_ones_like_keeps_every_row_of_a_flattened_batch():
         return x * 0 + keras.ops.sum(keras.ops.ones_like(keras.ops.reshape(x, (-1, 1))))
 
     assert (keras.layers.Lambda(count)(np.ones((5, 3))) == 15).all()
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 16, 37])
+def test_sorting_is_stable_and_puts_nan_last(count):
+    values = [-np.inf, -1, 0, 2, 3, np.inf, np.nan]
+    x = np.random.default_rng(count).choice(values, (6, count)).astype("f")
+    np.testing.assert_array_equal(keras.layers.Lambda(ops.sort)(x), np.sort(x))
+    np.testing.assert_array_equal(keras.layers.Lambda(ops.argsort)(x), np.argsort(x, kind="stable"))
+    edges, x = np.linspace(-1, 2, count), x[~np.isnan(x)]
+    np.testing.assert_array_equal(ops.digitize(x, edges), np.digitize(x, edges.astype("f")))

@@ -32,12 +32,14 @@ from denselet.ops import (
     softsign as softsign,
     sparse_plus as sparse_plus,
     sparse_sigmoid as sparse_sigmoid,
+    sparsemax as sparsemax,
     squareplus as squareplus,
     swish as swish,
     tanh as tanh,
     tanh_shrink as tanh_shrink,
     threshold as threshold,
 )
+from denselet.scripts.imports import other_names
 
 Activation = Callable[[Tensor], Tensor]
 catalog = Catalog("activation")
@@ -70,9 +72,6 @@ def gelu(x: Operand, approximate: bool = False) -> Tensor:
     return ops.gelu(x, approximate)
 
 
-_OPS = """
-    celu elu glu hard_shrink hard_sigmoid hard_silu hard_swish hard_tanh leaky_relu log_sigmoid
-    log_softmax mish relu relu6 selu sigmoid silu soft_shrink softmax softplus softsign sparse_plus
-    sparse_sigmoid squareplus swish tanh tanh_shrink threshold
-"""
-catalog.parts |= {name: getattr(ops, name) for name in _OPS.split()}
+catalog.parts |= {name: part for name, part in globals().items() if name in ops.__all__}
+
+__getattr__ = other_names(__name__)

@@ -50,6 +50,21 @@ def matrix_shape(dims: Dims, size: int | None = None) -> Shape:
     return Shape((size or known_size(dims)) // columns, columns, None in dims)
 
 
+class TensorShape(tuple[Any, ...]):
+    """A tuple of sizes that also answers to TensorFlow's words, as Keras 2's layers expect."""
+
+    __slots__ = ()
+
+    def as_list(self) -> list[int | None]:
+        return list(self)
+
+    @property
+    def rank(self) -> int:
+        return len(self)
+
+    ndims = rank
+
+
 class Tensor:
     """A float32 value in a formula. One that does not depend on a batch has `numpy()`."""
 
@@ -59,7 +74,10 @@ class Tensor:
     def __init__(self, node: Node, shape: Dims) -> None:
         require_size(shape)
         self._node = node
-        self.shape = shape
+        self.shape: Dims = TensorShape(shape)
+
+    def get_shape(self) -> Dims:
+        return self.shape
 
     @property
     def node(self) -> Node:
@@ -216,6 +234,17 @@ class Result(np.ndarray[Any, np.dtype[np.float32]]):
 
     def numpy(self) -> Any:
         return np.asarray(self)[()]
+
+    def __getitem__(self, key: Any) -> Any:
+        item = super().__getitem__(key)
+        return _Entry(item) if type(item) is np.float32 else item
+
+
+class _Entry(np.float32):
+    """One number out of a `Result`."""
+
+    def numpy(self) -> np.float32:
+        return np.float32(float(self))
 
 
 def as_tensor(value: Operand) -> Tensor:

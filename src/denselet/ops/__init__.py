@@ -49,6 +49,7 @@ from denselet.ops.elementwise import (
     minimum,
     mod,
     multiply,
+    nan_to_num,
     negative,
     not_equal,
     ones_like,
@@ -99,6 +100,7 @@ from denselet.ops.nn import (
     sparse_categorical_crossentropy,
     sparse_plus,
     sparse_sigmoid,
+    sparsemax,
     squareplus,
     swish,
     tanh_shrink,
@@ -151,6 +153,8 @@ from denselet.ops.shapes import (
     transpose,
     unstack,
 )
+from denselet.ops.sorting import argsort, digitize, sort, top_k
+from denselet.scripts.imports import other_names
 
 __all__ = [
     "abs",
@@ -163,6 +167,7 @@ __all__ = [
     "arange",
     "argmax",
     "argmin",
+    "argsort",
     "array",
     "average",
     "batch_dot",
@@ -180,6 +185,7 @@ __all__ = [
     "cosh",
     "count_nonzero",
     "cumsum",
+    "digitize",
     "divide",
     "divide_no_nan",
     "dot",
@@ -236,6 +242,7 @@ __all__ = [
     "moments",
     "moveaxis",
     "multiply",
+    "nan_to_num",
     "ndim",
     "negative",
     "norm",
@@ -267,9 +274,11 @@ __all__ = [
     "softmax",
     "softplus",
     "softsign",
+    "sort",
     "sparse_categorical_crossentropy",
     "sparse_plus",
     "sparse_sigmoid",
+    "sparsemax",
     "split",
     "sqrt",
     "square",
@@ -290,6 +299,7 @@ __all__ = [
     "tensordot",
     "threshold",
     "tile",
+    "top_k",
     "transpose",
     "true_divide",
     "trunc",
@@ -300,3 +310,5 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+__getattr__ = other_names(__name__)

@@ -313,6 +313,16 @@ def isfinite(x: Operand) -> Tensor:
 
 
 @op
+def nan_to_num(
+    x: Operand, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Tensor:
+    largest = float(np.finfo(np.float32).max)
+    x = where(equal(x, math.inf), largest if posinf is None else posinf, x)
+    x = where(equal(x, -math.inf), -largest if neginf is None else neginf, x)
+    return where(isnan(x), nan, x)
+
+
+@op
 def logical_xor(x1: Operand, x2: Operand) -> Tensor:
     return not_equal(logical_not(x1), logical_not(x2))
 

@@ -13,14 +13,16 @@ from denselet.ops.elementwise import (
     log1p,
     maximum,
     minimum,
+    ones_like,
     sqrt,
     stop_gradient,
     tanh,
     where,
     with_slope,
 )
-from denselet.ops.reductions import max, one_hot, sum
+from denselet.ops.reductions import cumsum, max, one_hot, sum
 from denselet.ops.shapes import Axes, reshape, split, squeeze
+from denselet.ops.sorting import sort
 
 
 @op
@@ -72,6 +74,16 @@ def softmax(x: Operand, axis: Axes = -1) -> Tensor:
 def log_softmax(x: Operand, axis: Axes = -1) -> Tensor:
     shifted = x - stop_gradient(max(x, axis, keepdims=True))
     return shifted - log(sum(exp(shifted), axis, keepdims=True))
+
+
+@op
+def sparsemax(x: Operand, axis: int = -1) -> Tensor:
+    """The nearest probabilities to `x`, of which some may be exactly 0."""
+    x = x - stop_gradient(max(x, axis, keepdims=True))
+    levels = (cumsum(-sort(-x, axis), axis) - 1) / cumsum(ones_like(x), axis)
+    kept = x > max(levels, axis, keepdims=True)  # Only this choice needs the sort, not the slope.
+    level = (sum(where(kept, x, 0), axis, keepdims=True) - 1) / sum(kept, axis, keepdims=True)
+    return where(kept, x - level, 0)
 
 
 @op

@@ -41,7 +41,7 @@ def reshape(x: Operand, newshape: int | Sequence[Any]) -> Tensor:
     fits = positive and (size % known_size(dims) == 0 if batched else size == known_size(dims))
     if not fits or (None in dims) != batched or None in dims[1:]:
         raise ValueError(f"Cannot reshape a tensor of shape {x.shape} to {asked}.")
-    return Tensor(graph.reshape(x.node, matrix_shape(dims, size)), dims)
+    return Tensor(graph.reshape(x.node, matrix_shape(dims, size)), dims).shown_as(x.dtype)
 
 
 @op
@@ -199,7 +199,7 @@ def rearrange(x: Tensor, move: Callable[[NDArray[np.intp]], Any]) -> Tensor:
         places = np.asarray(move(np.arange(x.matrix_size).reshape(np.array(x.shape, int))))
         require_size(places.shape, "the selection")
         taken = graph.take(reshape(x, (1, -1)).node, places.ravel().tolist())
-        return reshape(Tensor(taken, (1, places.size)), places.shape)
+        return reshape(Tensor(taken, (1, places.size)), places.shape).shown_as(x.dtype)
 
     # Try it on two heights of batch, to see that it treats every row alike.
     width = known_size(x.shape)
