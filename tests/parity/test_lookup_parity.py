@@ -9,6 +9,7 @@ X, Y = random.integers(12, size=(24, 3)), random.random(24)  # Each batch repeat
     ("optimizer", "options", "regularizer"),
     [
         *((name, {}, None) for name in ("Adam", "Adagrad", "Adadelta", "Adamax", "Nadam")),
+        *((name, {}, None) for name in ("Ftrl", "Lamb", "Lion")),
         ("RMSprop", {"momentum": 0.5}, None),
         ("Adam", {"clipnorm": 0.05}, None),
         ("Adam", {"global_clipnorm": 0.05}, None),

@@ -4,7 +4,19 @@ from typing import Any
 
 from denselet.optimizers import schedules
 from denselet.optimizers.optimizer import Optimizer, catalog
-from denselet.optimizers.rules import SGD, Adadelta, Adagrad, Adam, Adamax, AdamW, Nadam, RMSprop
+from denselet.optimizers.rules import (
+    SGD,
+    Adadelta,
+    Adagrad,
+    Adam,
+    Adamax,
+    AdamW,
+    Ftrl,
+    Lamb,
+    Lion,
+    Nadam,
+    RMSprop,
+)
 from denselet.scripts.imports import other_names
 
 __all__ = [
@@ -14,6 +26,9 @@ __all__ = [
     "Adam",
     "AdamW",
     "Adamax",
+    "Ftrl",
+    "Lamb",
+    "Lion",
     "Nadam",
     "Optimizer",
     "RMSprop",

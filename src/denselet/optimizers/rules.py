@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from denselet import ops
-from denselet._arguments import fraction
+from denselet._arguments import fraction, not_negative
 from denselet.core.tensor import EPSILON, Tensor
 from denselet.core.variable import Variable
 from denselet.optimizers.optimizer import Optimizer, catalog
@@ -198,6 +198,85 @@ class Nadam(_TwoMoments):
 
     def _momentum(self, t: Tensor) -> Tensor:
         return self.beta_1 * (1 - 0.5 * 0.96**t)
+
+
+@catalog.register()
+class Lamb(_TwoMoments):
+    """Adam's direction, in a step whose length is in proportion to that of the weight."""
+
+    def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
+        t = self.iterations + 1
+        m, v = self._moments(gradient, weight)
+        move = m / (1 - self.beta_1**t) / (ops.sqrt(v / (1 - self.beta_2**t)) + self.epsilon)
+        size, reach = ops.norm(weight), ops.norm(move)
+        weight.assign_sub(rate * ops.where(size & reach, size / reach, 1) * move)
+
+
+@catalog.register()
+class Lion(Optimizer):
+    """Steps of one size, in the direction of the momentum."""
+
+    def __init__(
+        self, learning_rate: Any = 0.001, beta_1: float = 0.9, beta_2: float = 0.99, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self.beta_1, self.beta_2 = fraction("beta_1", beta_1), fraction("beta_2", beta_2)
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        return [{"momentum": 0}]
+
+    def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
+        m = self.slot(weight, "momentum")
+        weight.assign_sub(rate * ops.sign(m * self.beta_1 + gradient * (1 - self.beta_1)))
+        _follow(m, gradient, self.beta_2)
+
+
+@catalog.register()
+class Ftrl(Optimizer):
+    """Follow the regularized leader, whose L1 term sets weights to exactly 0."""
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        learning_rate_power: float = -0.5,
+        initial_accumulator_value: float = 0.1,
+        l1_regularization_strength: float = 0.0,
+        l2_regularization_strength: float = 0.0,
+        l2_shrinkage_regularization_strength: float = 0.0,
+        beta: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate, **kwargs)
+        if learning_rate_power > 0:
+            raise ValueError(
+                f"Expected `learning_rate_power` to be 0 or less, but got {learning_rate_power}."
+            )
+        self.learning_rate_power, self.beta = learning_rate_power, beta
+        self.initial_accumulator_value = initial_accumulator_value
+        self.l1_regularization_strength = l1_regularization_strength
+        self.l2_regularization_strength = l2_regularization_strength
+        self.l2_shrinkage_regularization_strength = l2_shrinkage_regularization_strength
+        for name, value in vars(self).items():
+            if name.endswith(("_strength", "_accumulator_value")):
+                not_negative(name, value)
+
+    def slot_groups(self) -> list[dict[str, float]]:
+        return [{"accumulator": self.initial_accumulator_value, "linear": 0}]
+
+    def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
+        squares, linear = self.slot(weight, "accumulator"), self.slot(weight, "linear")
+        before = self._stiffness(squares)
+        squares.assign_add(gradient**2)
+        after = self._stiffness(squares)
+        shrinkage = 2 * self.l2_shrinkage_regularization_strength
+        linear.assign_add(gradient + (shrinkage - (after - before) / rate) * weight)
+        l1, l2 = self.l1_regularization_strength, self.l2_regularization_strength
+        weight.assign(-ops.soft_shrink(linear, l1) / ((after + self.beta) / rate + 2 * l2))
+
+    def _stiffness(self, squares: Tensor) -> Tensor:
+        """Two of these are subtracted, so the usual case takes the exact root."""
+        power = -self.learning_rate_power
+        return ops.sqrt(squares) if power == 0.5 else squares**power
 
 
 def _or_default(epsilon: float | None) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from denselet import ops
 from denselet._catalog import Catalog, Configurable
 from denselet.core.tensor import Operand, Tensor, as_tensor
+from denselet.scripts.imports import other_names
 
 catalog = Catalog("learning-rate schedule")
 
@@ -168,3 +169,6 @@ class CosineDecayRestarts(LearningRateSchedule):
             progress = (reach / growth**restarts - 1) / (growth - 1)
         height = run_time(self.m_mul) ** restarts * _cosine(progress)
         return _between(self.alpha * self.initial_learning_rate, self.initial_learning_rate, height)
+
+
+__getattr__ = other_names(__name__)
