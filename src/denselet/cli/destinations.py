@@ -1,18 +1,8 @@
-"""Choose and check where a command will write, before it does any work."""
+"""Check where a command will write, before it does any work."""
 
-import re
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-
-
-def model_folder(table: Path) -> Path:
-    """`NAME-model` for NAME.csv, for the folder NAME, and for a pattern within that folder."""
-    while not table.exists() and re.search(r"[*?[]", str(table)):
-        table = table.parent
-    if table.is_dir():
-        return Path(f"{table.resolve().name or 'root'}-model")
-    return Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
 
 
 def check_destination(path: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:

@@ -1,13 +1,21 @@
 """What `train` and `tune` print about a run."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from denselet.cli import output
 from denselet.table.cross_validation import CrossValidation
 from denselet.table.workflow import Training
 
+if TYPE_CHECKING:
+    from denselet.table.tuning import Findings
 
-def show_training(training: Training, summary: dict[str, Any]) -> None:
+
+def show_training(
+    training: Training,
+    summary: dict[str, Any],
+    findings: "Findings | None",
+    folds: CrossValidation | None,
+) -> None:
     rows, target = summary["rows"], summary["target"]
     output.say(f"{target}: {summary['task']}, from {len(summary['features'])} columns", "bold")
     output.say(
@@ -15,9 +23,13 @@ def show_training(training: Training, summary: dict[str, Any]) -> None:
         f"and tested on {rows['test']:,} others ({training.split})."
     )
     output.scores(summary)
+    if findings:
+        output.say(findings.verdict())
+    if folds:
+        _show_folds(folds)
 
 
-def show_folds(folds: CrossValidation) -> None:
+def _show_folds(folds: CrossValidation) -> None:
     summary = folds.summary()
     output.say(f"Cross-validated on {folds.description()}:")
     lines = [

@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Context, Option
 
-from denselet._files import replacing
 from denselet.cli import options, reports
-from denselet.cli.destinations import check_destination, model_folder
+from denselet.cli.model_folder import ModelFolder, usual_folder
 from denselet.cli.tables import table_command
 
 if TYPE_CHECKING:
     from denselet.table.reading import ReadOptions
-
-JOURNAL_FILE = "search.journal"
 
 
 def _column(help: str) -> Any:
@@ -85,18 +82,8 @@ def _train(
     tuned: bool,
     reading: "ReadOptions",
 ) -> None:
-    out = out or model_folder(file)
-    model_file, metrics_file = out / options.MODEL_FILE, out / "metrics.json"
-    report_file = out / "report.html"
-    files = [model_file, metrics_file] if no_report else [model_file, metrics_file, report_file]
-
-    def check_destinations() -> None:
-        for path in files:
-            check_destination(path, inputs=[file, test])
-            if path.exists() and not overwrite:
-                raise ValueError(f"{path} exists. Choose another --out, or pass --overwrite.")
-
-    check_destinations()
+    folder = ModelFolder(out or usual_folder(file), with_report=not no_report)
+    folder.check([file, test], overwrite)
 
     from denselet.cli import output
     from denselet.table.cluster import on_cluster
@@ -140,7 +127,7 @@ def _train(
             from denselet.table.tuning import Search
 
             given = [name for name, value in settings.model.items() if value is not None]
-            search = Search(time_limit or 0, out / JOURNAL_FILE, given, progress)
+            search = Search(time_limit or 0, folder.journal, given, progress)
         training = workflow.train(settings, progress, search)
         folds = cross_validate(training, cv) if cv else None
 
@@ -150,22 +137,12 @@ def _train(
         summary["search"] = {"verdict": findings.verdict(), **asdict(findings)}
     if folds:
         summary["cv"] = folds.summary()
-    check_destinations()  # Another run may have finished in the meantime.
-    out.mkdir(parents=True, exist_ok=True)
-    replaces_a_model = model_file.exists()
-    with replacing(metrics_file) as draft:  # If either write fails, the old pair still matches.
-        draft.write_text(output.to_json(summary) + "\n", encoding="utf-8")
-        training.estimator.save(model_file)
+    folder.check([file, test], overwrite)  # Another run may have finished in the meantime.
+    folder.save(training.estimator, output.to_json(summary))
     if not as_json:
-        summaries.show_training(training, summary)
-        if findings:
-            output.say(findings.verdict())
-        if folds:
-            summaries.show_folds(folds)
+        summaries.show_training(training, summary, findings, folds)
 
     try:
-        if replaces_a_model:
-            report_file.unlink(missing_ok=True)  # It describes the model that is gone.
         if compare or not no_report:
             from denselet.table.baselines import fit_baselines
 
@@ -173,18 +150,17 @@ def _train(
                 baselines = fit_baselines(training, compare)
         if compare:
             summary["compared"] = {each.name: each.summary() for each in baselines}
-            with replacing(metrics_file) as draft:
-                draft.write_text(output.to_json(summary) + "\n", encoding="utf-8")
+            folder.revise(output.to_json(summary))
         if not no_report:
             from denselet.report import write_training
 
             with output.progress("Writing the report", shown=not as_json):
                 command = reports.command_line(context)
                 write_training(
-                    report_file, training, baselines, command, not no_rows, findings, folds
+                    folder.report, training, baselines, command, not no_rows, findings, folds
                 )
     except Exception as error:  # Whatever it is, the user must hear that the model is safe.
-        files = [model_file, metrics_file]
+        folder.files = [folder.model, folder.metrics]
         output.say(f"Warning: The model is saved, but its report failed: {error!r}", "yellow", True)
 
     if as_json:
@@ -192,7 +168,7 @@ def _train(
         return
     if "compared" in summary:
         summaries.show_comparison(summary)
-    output.say(f"Wrote {', '.join(map(str, files[:-1]))} and {files[-1]}")
+    output.say(f"Wrote {', '.join(map(str, folder.files[:-1]))} and {folder.files[-1]}")
 
 
 def command(
