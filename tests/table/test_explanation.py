@@ -52,6 +52,14 @@ def test_a_loaded_model_explains_each_row_alone(classes, tmp_path):
     assert permutation_importance(model, X, y).index[0] == "x0"
 
 
+def test_a_wide_table_takes_one_pair_of_orders_and_still_adds_up():
+    X, y = table(220)
+    model, rows = denselet.TableRegressor(preset="fast").fit(X, y), X[:20]
+    shares = model.explain(rows)
+    np.testing.assert_allclose(shares.sum(axis=1), model.predict(rows), atol=1e-5)
+    assert shares.drop(columns="baseline").abs().mean().idxmax() == "x0"
+
+
 def test_importance_of_a_line_is_known():
     X = np.random.default_rng(0).normal(size=(9000, 3))
     y = X @ [1, 3, 0]

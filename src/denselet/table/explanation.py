@@ -16,7 +16,8 @@ from denselet.table.probing import Probe
 
 BASELINE = "baseline"
 MOST_EXACT_COLUMNS = 8
-ORDERS = 16  # Half are the others reversed, which makes the effect of any pair of columns exact.
+MOST_ORDERS = 8  # Each is also taken in reverse, which makes the effect of any two columns exact.
+_STEPS_A_ROW = 400  # Over all orders. A wide table gets fewer, as each step costs more there too.
 _SHUFFLED_ROWS = 200_000  # Over all columns. Small tables are shuffled again, up to ten times.
 _SHUFFLED_CELLS = 100_000_000  # Every column costs a pass over all the columns.
 _FEWEST_ROWS = 100
@@ -123,12 +124,14 @@ def _exact(play: Game, raw: Raw, typical: Raw) -> Array:
 def _sampled(play: Game, raw: Raw, typical: Raw) -> Array:
     """Turn the typical row into each row, a column at a time, in a few fixed orders."""
     random = np.random.default_rng(0)
-    orders = np.array([random.permutation(len(typical)) for _ in range(ORDERS // 2)])
-    variants = np.tile(typical, (len(raw), ORDERS, 1))
+    count = np.clip(_STEPS_A_ROW // len(typical), 1, MOST_ORDERS)
+    orders = np.array([random.permutation(len(typical)) for _ in range(count)])
+    orders = np.vstack([orders, orders[:, ::-1]])
+    variants = np.tile(typical, (len(raw), len(orders), 1))
     shares, before = np.zeros(raw.shape), play(variants)
-    for places in np.vstack([orders, orders[:, ::-1]]).T:
-        variants[:, np.arange(ORDERS), places] = raw[:, places]
+    for places in orders.T:
+        variants[:, np.arange(len(orders)), places] = raw[:, places]
         after = play(variants)
-        np.add.at(shares.T, places, (after - before).T / ORDERS)
+        np.add.at(shares.T, places, (after - before).T / len(orders))
         before = after
     return shares
