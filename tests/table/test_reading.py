@@ -97,6 +97,7 @@ def test_every_format_gives_the_same_frame(file, tmp_path):
         ("a\n1,5\n2,5\n3,5\n", "t.csv", "--separator"),
         ("a;b\n1.234;x\n2.345;y\n", "t.csv", "--decimal"),
         ("a,b\n01/02/2024,x\n03/04/2024,y\n", "t.csv", "--day-first"),
+        ("a,b\n" + "".join(f"24-03-{day:02},x\n" for day in range(1, 32)), "t.csv", "year first"),
         pytest.param("a,b\n1," + "x" * 200_000, "t.csv", "131,072", id="long cell"),
         pytest.param("a," * 30_000, "t.csv", "20,000 columns", id="wide"),
         ('{"a": 1}\n[2]\n', "t.jsonl", "line 2"),

@@ -29,6 +29,7 @@ _SHAPE = (
     rf"|\d\d\.\d\d\.\d\d){_TIME}$|^{_WORDED.pattern}$"
 )
 _OPTION = "--day-first or --month-first (or give it the type day-first or month-first)"
+_FEW_DAYS = 15
 _FIRST_SHORT_YEAR = 1969  # As in POSIX: 69 is 1969, and 68 is 2068.
 
 
@@ -102,10 +103,23 @@ def _votes(cells: Iterable[str]) -> tuple[list[bool], re.Match[str] | None]:
     return votes, unclear
 
 
+def _refuse_short_years_first(cells: list[str], column: Column) -> None:
+    """Two-digit years are read last, but last numbers that run from 1 to 31 look like days."""
+    dates = [match for match in map(_NUMERIC.fullmatch, cells) if match and len(match[1]) <= 2]
+    lasts = {int(date[4]) for date in dates}
+    if len(lasts) > _FEW_DAYS and lasts <= set(range(1, 32)) and max(lasts) >= 28:
+        raise ValueError(
+            f"In column {column.name!r}, {dates[0][0]!r} could have the year first. If so, write "
+            f"years with four digits; if not, pass {_OPTION}."
+        )
+
+
 def _order(cells: list[str], column: Column, clues: Clues) -> bool | None:
     """Whether the day comes first; None if it makes no difference."""
     if clues.day_first is not None:
         return clues.day_first
+    if column.day_first is None:
+        _refuse_short_years_first(cells, column)
     votes, unclear = _votes(cells)
     if votes:
         return 2 * sum(votes) >= len(votes)
