@@ -250,6 +250,13 @@ def test_zips_within_a_table_model_do_not_multiply_its_limit(tmp_path):
         denselet.load(path)
 
 
+def test_a_table_model_has_a_most_networks(tmp_path):
+    manifest = json.dumps({"format": 1, "histories": [{}] * 101}).encode()
+    archive.write(path := tmp_path / "m.denselet", {"denselet.json": manifest})
+    with pytest.raises(ValueError, match="up to 100 networks"):
+        denselet.load(path)
+
+
 def test_a_model_file_has_a_largest_size(tmp_path):
     with open(path := tmp_path / "m.keras", "wb") as file:
         file.truncate(2**32 + 1)

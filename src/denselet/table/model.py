@@ -20,6 +20,7 @@ from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 FORMAT = 1
 MANIFEST = "denselet.json"
+MAX_NETWORKS = 100  # A tuned model of the best preset has up to 48.
 
 
 @dataclass
@@ -82,9 +83,11 @@ class TableModel:
                     f"Expected format {FORMAT}, but it has format {manifest['format']!r}. "
                     "Upgrade Denselet."
                 )
+            if (count := len(manifest["histories"])) > MAX_NETWORKS:
+                raise ValueError(f"Expected up to {MAX_NETWORKS} networks, but it has {count:,}.")
             networks = [
                 _network(name, members[name], custom_objects)
-                for name in map("networks/{}.keras".format, range(len(manifest["histories"])))
+                for name in map("networks/{}.keras".format, range(count))
             ]
             head = {kind.task: kind for kind in (Classes, Numbers)}[manifest["task"]]
             encoder = Encoder.from_json(manifest["encoder"])
