@@ -72,8 +72,8 @@ def test_losses_and_metrics_list_their_names():
 
 
 def test_an_unknown_name_lists_the_usual_spellings():
-    with pytest.raises(ValueError, match="adam, adamax, adamw, nadam, rmsprop, sgd"):
-        keras.optimizers.get("ftrl")
+    with pytest.raises(ValueError, match="adamax, adamw, ftrl, lamb, lion, nadam, rmsprop, sgd"):
+        keras.optimizers.get("lbfgs")
 
 
 def test_a_layer_lists_only_its_own_penalties():
@@ -115,3 +115,84 @@ def test_a_wrappers_seed_repeats_it_and_leaves_the_scripts_stream_alone():
     keras.utils.set_random_seed(0)
     assert trained() == trained()
     assert next_seed() == expected
+
+
+def test_one_number_of_a_result_is_like_the_whole():
+    result = network(layers.Dense(2))(X)
+    assert result[3, 1].numpy() == result[3][1].numpy() == result.numpy()[3, 1]
+    assert [entry.numpy() for entry in result[0]] == result[0].tolist()
+    assert "abc"[ops.argsort([3.0, 1.0, 2.0])[0].numpy()] == "b"
+
+
+def test_metrics_names_label_what_evaluate_returns():
+    inputs = keras.Input((3,))
+    model = keras.Model(inputs, [layers.Dense(1, name=name)(inputs) for name in "ab"])
+    model.compile("sgd", "mse", metrics={"b": ["mae"]})
+    scores = model.evaluate(X, [Y, Y], verbose=0)
+    assert model.metrics_names == ["loss", "a_loss", "b_loss", "b_mae"]
+    named = dict(zip(model.metrics_names, scores, strict=True))
+    assert named == model.evaluate(X, [Y, Y], verbose=0, return_dict=True)
+
+
+def test_output_can_go_to_the_log(capsys, caplog):
+    model = network(layers.Dense(1))
+    keras.utils.disable_interactive_logging()
+    try:
+        with caplog.at_level("INFO"):
+            model.summary()
+            model.fit(X, Y, callbacks=keras.callbacks.LearningRateScheduler(lambda _: 0.1, 1))
+    finally:
+        keras.config.enable_interactive_logging()
+    assert not capsys.readouterr().out
+    assert all(words in caplog.text for words in ("Total params", "loss: ", "learning rate"))
+    model.summary()
+    assert "Total params" in capsys.readouterr().out
+
+
+def test_a_backend_function_shows_a_hidden_layer():
+    model = network(layers.Dense(2), layers.Dense(1))
+    (hidden,) = keras.backend.function([model.input], [model.layers[0].output])([X])
+    np.testing.assert_allclose(hidden, X @ model.get_weights()[0], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "module",
+    ["activations", "backend", "config", "initializers", "losses", "metrics", "models", "ops"],
+)
+def test_any_module_says_what_it_lacks(module):
+    with pytest.raises(AttributeError, match=f"Denselet has no `{module}.absent`"):
+        _ = getattr(keras, module).absent
+
+
+def test_a_predict_step_is_refused_rather_than_skipped():
+    class Own(keras.Sequential):
+        def predict_step(self, data):
+            return ops.argmax(self(data), -1)
+
+    with pytest.raises(NotImplementedError, match=r"Own\.predict_step"):
+        Own([layers.Dense(2)]).predict(X)
+
+
+@pytest.mark.parametrize(
+    ("use", "complaint"),
+    [
+        (lambda: layers.CategoryEncoding(3)(np.array([[3]])), "from 0 to 2"),
+        (lambda: layers.Discretization(num_bins=3)(X), "`adapt` first"),
+        (lambda: layers.Discretization([2, 1])(X), "ascending"),
+        (lambda: layers.IntegerLookup()(X), "`adapt` first"),
+        (lambda: layers.IntegerLookup().adapt([2**24, 5]), "smaller than"),
+        (lambda: layers.IntegerLookup(vocabulary=[4, 4]), "distinct"),
+        (lambda: layers.IntegerLookup(None, 0, vocabulary=[4])(np.array([5])), "not in the vocab"),
+        (lambda: layers.GlobalMaxPooling1D()(X), r"InputSpec\(ndim=3\).*\(None, 3\)"),
+    ],
+)
+def test_a_layer_refuses_what_it_would_get_wrong(use, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        use()
+
+
+def test_spatial_dropout_drops_a_feature_from_every_embedding():
+    kept = layers.SpatialDropout1D(0.5)(np.ones((40, 3, 5)), training=True)
+    assert (kept == kept[:, :1]).all()
+    assert 0.3 < (kept == 0).mean() < 0.7
+    assert len(np.unique(kept[:, 0], axis=0)) > 10

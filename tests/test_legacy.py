@@ -1,5 +1,6 @@
 import importlib
 import pickle
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -27,8 +28,7 @@ SHADOWED = {"engine", "training", "backend.tensorflow_backend"}
 def test_old_paths_lead_to_todays_names(old):
     family, _, name = MOVED[old].partition(".")
     if name:
-        module = getattr(keras, family)
-        assert getattr(module, old.partition(".")[2]) is getattr(module, name)
+        assert attrgetter(old)(keras) is attrgetter(MOVED[old])(keras)
     else:
         name = {"layers": "Dense", "optimizers": "SGD", "utils": "to_categorical"}.get(family)
         name = name or "Model"

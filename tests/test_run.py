@@ -115,11 +115,9 @@ if __name__ == "__main__":
     assert done.stdout.startswith("denselet.")
 
 
-def test_tensorflow_names_all_lead_somewhere_and_its_seed_spares_numpy(run):
+def test_tensorflows_seed_spares_numpy(run):
     done = run("""
-import numpy as np, tensorflow as tf, denselet
-from denselet.scripts.tensorflow import _OPS
-assert not [name for name in _OPS.values() if not hasattr(denselet.ops, name)]
+import numpy as np, tensorflow as tf
 
 def draws(seed):
     np.random.seed(0)
@@ -130,6 +128,23 @@ assert draws(1) == draws(1) != draws(2) and draws(1)[0] == draws(2)[0]
 assert tf.argmax(tf.constant([[1, 5, 2], [3, 4, 0]])).numpy().tolist() == [1, 0, 0]
 """)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_setting_up_devices_ends_at_the_cpu(run):
+    done = run("""
+import tensorflow as tf
+from tensorflow.python.client import device_lib
+config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1)
+config.gpu_options.allow_growth = True
+tf.keras.backend.set_session(tf.compat.v1.Session(graph=tf.get_default_graph(), config=config))
+try:
+    tf.distribute.cluster_resolver.TPUClusterResolver.connect()
+except ValueError:
+    strategy = tf.distribute.get_strategy()
+with strategy.scope():
+    print(strategy.num_replicas_in_sync, device_lib.list_local_devices()[0].device_type)
+""")
+    assert done.stdout == "1 CPU\n"
 
 
 def test_help_loads_nothing_heavy():

@@ -2,6 +2,7 @@ from . import (
     activations as activations,
     backend as backend,
     callbacks as callbacks,
+    config as config,
     constraints as constraints,
     initializers as initializers,
     layers as layers,
@@ -21,11 +22,14 @@ from . import (
 from ._version import __version__ as __version__
 from .backend import Variable as Variable
 from .engine.threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads
-from .layers import Input as Input, Layer as Layer
+from .initializers import Initializer as Initializer
+from .layers import Input as Input, InputSpec as InputSpec, Layer as Layer
 from .losses import Loss as Loss
 from .metrics import Metric as Metric
 from .models import Model as Model, Sequential as Sequential
 from .optimizers import Optimizer as Optimizer
+from .regularizers import Regularizer as Regularizer
+from .scripts.imports import version as version
 from .table.estimators import (
     TableClassifier as TableClassifier,
     TableRegressor as TableRegressor,

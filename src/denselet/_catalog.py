@@ -88,9 +88,9 @@ class Catalog:
         raise ValueError(f"Unknown {self.kind} {name!r}. {advice}")
 
     def attribute(self, name: str) -> Callable[..., Any]:
-        """Serve as a module's `__getattr__`, so that registering a part also makes it public."""
+        """Serve a module's `__getattr__`, so that registering a part also makes it public."""
         if name.startswith("_") or name not in self.parts:
-            raise AttributeError(f"Denselet has no {self.kind} called {name!r}.")
+            raise AttributeError(name)
         return self.parts[name]
 
     def public_names(self) -> list[str]:

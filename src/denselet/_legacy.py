@@ -21,12 +21,17 @@ MOVED = {
             layers.convolutional layers.core layers.embeddings layers.experimental layers.merge
             layers.noise layers.normalization layers.pooling layers.preprocessing layers.recurrent
             layers.wrappers layers.batch_normalization""",
+        "layers.GlobalAveragePooling1D": "layers.GlobalAvgPool1D",
+        "layers.GlobalMaxPooling1D": "layers.GlobalMaxPool1D",
         "models": "sequential training",
         "optimizers": """optimizer_v2 optimizers.experimental optimizers.legacy optimizers.adam_v2
             optimizers.gradient_descent_v2 optimizers.rmsprop_v2""",
         "optimizers.Adam": "optimizers.adam",
         "optimizers.RMSprop": "optimizers.rmsprop",
         "optimizers.SGD": "optimizers.sgd",
+        "optimizers.schedules": "experimental",
+        "saving.deserialize_keras_object": "utils.deserialize_keras_object",
+        "saving.serialize_keras_object": "utils.serialize_keras_object",
         "utils": "utils.data_utils utils.generic_utils utils.np_utils utils.vis_utils",
         "utils.PyDataset": "utils.Sequence",
     }.items()

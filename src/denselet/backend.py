@@ -1,13 +1,15 @@
 """`keras.backend`: Keras 2's names for the ops, in which many users' losses are written."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+import denselet  # For `denselet.Model`, which is loaded on first use.
 from denselet import ops, random
 from denselet._catalog import forget_names
+from denselet.core import nest
 from denselet.core.tensor import (
     EPSILON,
     Dims,
@@ -19,6 +21,7 @@ from denselet.core.tensor import (
 )
 from denselet.core.variable import FreeVariable
 from denselet.ops.shapes import Axes
+from denselet.scripts.imports import other_names
 
 Variable = FreeVariable
 
@@ -32,11 +35,14 @@ _RENAMED = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _op_called(name: str) -> Any:
     """What is not defined below works as the op of the same name does."""
     if (op_name := _RENAMED.get(name, name)) not in ops.__all__:
-        raise AttributeError(f"Denselet has no `keras.backend.{name}`. See `keras.ops`.")
+        raise AttributeError(name)
     return getattr(ops, op_name)
+
+
+__getattr__ = other_names(__name__, _op_called)
 
 
 def backend() -> str:
@@ -62,6 +68,16 @@ def image_data_format() -> str:
 def clear_session(free_memory: bool = True) -> None:
     """Number layers from the start again. A model's memory goes with the model in any case."""
     forget_names()
+
+
+def set_session(session: object) -> None:
+    """A session only told TensorFlow how to run."""
+
+
+def function(inputs: Any, outputs: Any) -> Callable[[Any], Any]:
+    """Compute some of a model's tensors from others, as in looking at a hidden layer."""
+    model = denselet.Model(inputs, nest.flatten(outputs), name="function")
+    return lambda x: nest.pack_like(outputs, nest.flatten(model.predict_on_batch(x)))
 
 
 def constant(

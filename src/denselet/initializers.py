@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from denselet._arguments import one_of
 from denselet._catalog import Catalog, Configurable
 from denselet._random import next_seed
+from denselet.scripts.imports import other_names
 
 Shape = tuple[int, ...]
 Axes = Sequence[int] | None
@@ -288,3 +289,5 @@ he_uniform = HeUniform
 he_normal = HeNormal
 lecun_uniform = LecunUniform
 lecun_normal = LecunNormal
+
+__getattr__ = other_names(__name__)

@@ -13,6 +13,7 @@ from denselet.core.symbolic import op
 from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape, require_float32
 from denselet.engine.memory import Counter
 from denselet.ops.shapes import as_dims
+from denselet.scripts.imports import other_names
 
 
 class SeedGenerator:
@@ -107,3 +108,6 @@ def _draws(shape: Sequence[Any], seed: Seed, count: int) -> list[Tensor]:
             counter.values += 1
             counter = Counter(counter.values)
     return [Tensor(counter.uniform(matrix_shape(dims), first + i), dims) for i in range(count)]
+
+
+__getattr__ = other_names(__name__)

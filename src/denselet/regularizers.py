@@ -7,6 +7,7 @@ from denselet import ops
 from denselet._catalog import Catalog, Configurable
 from denselet.core.tensor import Operand, Tensor
 from denselet.core.variable import Setting
+from denselet.scripts.imports import other_names
 
 catalog = Catalog("regularizer")
 serialize, deserialize = catalog.serialize, catalog.deserialize
@@ -65,3 +66,5 @@ class L1L2(L1, L2):
 
 
 l1, l2, l1_l2 = L1, L2, L1L2
+
+__getattr__ = other_names(__name__)

@@ -114,3 +114,33 @@ def test_activations_and_their_slopes(real_keras):
         model.fit(rows, np.zeros(expected.shape)[:, None], verbose=0)
         slope = x - table.get_weights()[0]
         np.testing.assert_allclose(slope, tape.gradient(loss, tensor), 1e-4, 1e-5, err_msg=name)
+
+
+def test_a_changed_setting_reaches_a_call_at_once_and_predict_after_compile(assert_parity):
+    def use(keras, model):
+        results = [model.predict(X, verbose=0), np.array(model(X))]
+        model.layers[0].activation = keras.activations.tanh
+        results += [model.predict(X, verbose=0), np.array(model(X))]
+        model.compile("sgd", "mse")
+        return [*results, model.predict(X, verbose=0)]
+
+    assert_parity(lambda keras: keras.Sequential([keras.Input((4,)), keras.layers.Dense(2)]), use)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *({"ndim": 3}, {"min_ndim": 2}, {"min_ndim": 3}, {"max_ndim": 1}),
+        *({"shape": (None, 4)}, {"shape": (None, 5)}, {"axes": {-1: 4}}, {"axes": {1: 3}}),
+    ],
+)
+def test_an_input_spec_allows_the_same_shapes(real_keras, spec):
+    def allows(keras):
+        layer = keras.layers.Identity()
+        layer.input_spec = keras.layers.InputSpec(**spec)
+        try:
+            return layer(keras.Input((4,))) is not None
+        except ValueError:
+            return False
+
+    assert allows(denselet) == allows(real_keras)

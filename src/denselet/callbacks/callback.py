@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from denselet.callbacks.screen import show
+
 Logs = dict[str, Any]
 Hook = Callable[..., object]
 
@@ -85,7 +87,7 @@ class Reporter(Callback):
 
     def say(self, line: str) -> None:
         if self.verbose:
-            print(line)
+            show(line + "\n")
 
 
 HOOKS = {name for name in vars(Callback) if name.startswith("on_")}

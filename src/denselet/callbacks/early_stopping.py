@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from denselet.callbacks.callback import Callback, Logs
+from denselet.callbacks.callback import Callback, Logs, Reporter
 from denselet.callbacks.monitor import MonitorCallback
 
 
-class EarlyStopping(MonitorCallback):
+class EarlyStopping(MonitorCallback, Reporter):
     """End `fit` when a metric has not improved for `patience` epochs.
 
     Args:
@@ -69,11 +69,10 @@ class EarlyStopping(MonitorCallback):
             self.model.stop_training = True
 
     def on_train_end(self, logs: Logs | None = None) -> None:
-        if self.verbose and self.stopped_epoch:
-            print(f"Epoch {self.stopped_epoch + 1}: early stopping")
+        if self.stopped_epoch:
+            self.say(f"Epoch {self.stopped_epoch + 1}: early stopping")
         if self.best_weights is not None:
-            if self.verbose:
-                print(f"Restoring the weights of the best epoch: {self.best_epoch + 1}.")
+            self.say(f"Restoring the weights of the best epoch: {self.best_epoch + 1}.")
             self.model.set_weights(self.best_weights)
             if history := getattr(self.model, "history", None):
                 history.restored_epoch = self.best_epoch

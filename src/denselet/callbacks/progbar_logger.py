@@ -7,7 +7,7 @@ from typing import Any
 
 from denselet._console import is_notebook, is_terminal
 from denselet.callbacks.callback import Callback, Logs
-from denselet.callbacks.screen import Screen
+from denselet.callbacks.screen import Screen, is_interactive_logging_enabled
 
 _BAR_WIDTH = 20
 
@@ -21,7 +21,8 @@ class ProgbarLogger(Callback):
     def set_params(self, params: dict[str, Any]) -> None:
         super().set_params(params)
         self._screen = Screen()
-        self._live = params["verbose"] != 2 and (is_terminal() or is_notebook())
+        is_watched = is_interactive_logging_enabled() and (is_terminal() or is_notebook())
+        self._live = params["verbose"] != 2 and is_watched
         self._fitting = params["epochs"] is not None
         self._validating = False
         self._start()

@@ -7,6 +7,33 @@ from denselet._console import printable
 
 INTERVAL = 0.05  # Seconds between writes.
 
+_interactive = True
+
+
+def enable_interactive_logging() -> None:
+    """Print progress, summaries and what callbacks report. This is the default."""
+    global _interactive
+    _interactive = True
+
+
+def disable_interactive_logging() -> None:
+    """Send progress, summaries and what callbacks report to `logging`, at the level INFO."""
+    global _interactive
+    _interactive = False
+
+
+def is_interactive_logging_enabled() -> bool:
+    return _interactive
+
+
+def show(text: str, flush: bool = False) -> None:
+    if _interactive:
+        print(printable(text), end="", flush=flush)
+    else:
+        import logging
+
+        logging.getLogger("denselet").info(text.rstrip())
+
 
 class Screen:
     """Finished lines, held until a write is due, above one status line that is redrawn."""
@@ -33,6 +60,6 @@ class Screen:
         self._held.clear()
         self._status_width = len(status)
         if text:
-            print(printable(text), end="", flush=flush)
+            show(text, flush)
             if flush:
                 self._written_at = monotonic()

@@ -2,7 +2,9 @@
 
 from denselet.layers.activation import ELU, LeakyReLU, PReLU, ReLU, Softmax
 from denselet.layers.core import Activation, Dense, Embedding, Identity, Lambda
+from denselet.layers.encoding import CategoryEncoding, Discretization, IntegerLookup
 from denselet.layers.input import Input, InputLayer
+from denselet.layers.input_spec import InputSpec
 from denselet.layers.layer import Layer, catalog
 from denselet.layers.merging import (
     Add,
@@ -35,8 +37,9 @@ from denselet.layers.regularization import (
     Dropout,
     GaussianDropout,
     GaussianNoise,
+    SpatialDropout1D,
 )
-from denselet.layers.reshaping import Flatten, GlobalAveragePooling1D, Reshape
+from denselet.layers.reshaping import Flatten, GlobalAveragePooling1D, GlobalMaxPooling1D, Reshape
 from denselet.layers.tabular import CategoryEmbedding, OneHot, PiecewiseLinearEmbedding, Scale
 from denselet.scripts.imports import other_names
 
@@ -49,8 +52,10 @@ __all__ = [
     "Average",
     "BatchNormalization",
     "CategoryEmbedding",
+    "CategoryEncoding",
     "Concatenate",
     "Dense",
+    "Discretization",
     "Dot",
     "Dropout",
     "Embedding",
@@ -58,9 +63,12 @@ __all__ = [
     "GaussianDropout",
     "GaussianNoise",
     "GlobalAveragePooling1D",
+    "GlobalMaxPooling1D",
     "Identity",
     "Input",
     "InputLayer",
+    "InputSpec",
+    "IntegerLookup",
     "Lambda",
     "Layer",
     "LayerNormalization",
@@ -77,6 +85,7 @@ __all__ = [
     "Reshape",
     "Scale",
     "Softmax",
+    "SpatialDropout1D",
     "Subtract",
     "UnitNormalization",
     "add",

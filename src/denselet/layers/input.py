@@ -30,6 +30,7 @@ class InputLayer(Layer):
         name: str | None = None,
         input_shape: Sequence[int] | None = None,
         batch_input_shape: Sequence[int | None] | None = None,
+        sparse: bool | None = False,  # Sparse matrices are taken either way.
     ) -> None:
         super().__init__(name=name)
         batch_shape = batch_shape or batch_input_shape

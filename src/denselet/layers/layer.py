@@ -16,11 +16,10 @@ from denselet.core.symbolic import Call
 from denselet.core.tensor import Dims, Tensor, known_size, require_float32, require_size
 from denselet.core.variable import FreeVariable, Variable
 from denselet.layers import observer
+from denselet.layers.input_spec import require_match
 from denselet.mixed_precision import as_policy
 
 catalog = Catalog("layer")
-
-_NOT_IN_CONFIG = ("weights", "input_shape", "output_shape")  # These attributes mean other things.
 
 Held = TypeVar("Held")
 
@@ -29,6 +28,9 @@ class Layer(Configurable):
     """Subclass this: make weights in `build(input_shape)`, and write a formula in `call`."""
 
     dtype = compute_dtype = variable_dtype = "float32"
+    input_spec: Any = None
+    # Arguments that `get_config` leaves out. The attributes of these names mean other things.
+    _not_in_config: tuple[str, ...] = ("weights", "input_shape", "output_shape")
 
     def __init__(
         self,
@@ -94,6 +96,8 @@ class Layer(Configurable):
         recording, signature = trace.current(), inspect.signature(self.call)
         asked = kwargs.pop("training", None)
         bound = signature.bind_partial(*args, **kwargs)
+        if self.input_spec:
+            require_match(self.name, self.input_spec, args[0])
         if not self.built:
             self._build_for(bound.arguments)
             self.built = True
@@ -257,13 +261,14 @@ class Layer(Configurable):
             layer.trainable = trainable
 
     def get_config(self) -> dict[str, Any]:
-        names = [name for name in self._arguments() if name not in _NOT_IN_CONFIG]
+        names = [name for name in self._arguments() if name not in self._not_in_config]
         config = {name: getattr(self, name) for name in names if hasattr(self, name)}
         if self.activity_regularizer is None:
             config.pop("activity_regularizer", None)
         if type(self).__module__.startswith("denselet."):  # A user's class may not take names.
             config = {name: _spelled_out(name, value) for name, value in config.items()}
-        return {"name": self.name, "trainable": self.trainable, **config}
+        common = {"name": self.name, "trainable": self.trainable}
+        return {key: common[key] for key in common if key not in self._not_in_config} | config
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:

@@ -6,6 +6,7 @@ from typing import Any
 from denselet import ops, random, regularizers
 from denselet.core.tensor import Tensor
 from denselet.core.variable import Setting
+from denselet.layers.input_spec import InputSpec
 from denselet.layers.layer import Layer, catalog
 
 _SELU_FLOOR = -1.7580993408473766  # What selu gives for very negative input.
@@ -42,6 +43,18 @@ class Dropout(_Noise):
 
     def _disturb(self, x: Tensor) -> Tensor:
         return random.dropout(x, self._rate, self.noise_shape, self.seed_generator)
+
+
+@catalog.register()
+class SpatialDropout1D(Dropout):
+    """Drop a feature from all the embeddings of a row at once."""
+
+    input_spec = InputSpec(ndim=3)
+    _not_in_config = (*Layer._not_in_config, "noise_shape", "trainable")  # Keras's takes neither.
+
+    def __init__(self, rate: float, seed: int | None = None, **kwargs: Any) -> None:
+        kwargs["noise_shape"] = (None, 1, None)  # Keras 2's files have it too, as None.
+        super().__init__(rate, seed=seed, **kwargs)
 
 
 @catalog.register()

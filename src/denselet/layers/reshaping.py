@@ -7,6 +7,7 @@ import numpy as np
 
 from denselet import ops
 from denselet.core.tensor import Tensor, known_size
+from denselet.layers.input_spec import InputSpec
 from denselet.layers.layer import Layer, catalog
 
 
@@ -45,9 +46,10 @@ class Reshape(Layer):
         return ops.reshape(inputs, (inputs.shape[0], *row.shape))
 
 
-@catalog.register()
-class GlobalAveragePooling1D(_WithChannels):
-    """The mean over the steps of an input of shape (rows, steps, features)."""
+class _GlobalPooling(_WithChannels):
+    """Combine the steps of an input of shape (rows, steps, features)."""
+
+    input_spec = InputSpec(ndim=3)
 
     def __init__(
         self, data_format: str | None = None, keepdims: bool = False, **kwargs: Any
@@ -55,9 +57,18 @@ class GlobalAveragePooling1D(_WithChannels):
         super().__init__(data_format, **kwargs)
         self.keepdims = keepdims
 
+    @property
+    def _steps_axis(self) -> int:
+        return 1 if self.data_format == "channels_last" else 2
+
+
+@catalog.register()
+class GlobalAveragePooling1D(_GlobalPooling):
     def call(self, inputs: Tensor) -> Tensor:
-        if inputs.ndim != 3:
-            raise ValueError(
-                f"{self.name} expected shape (rows, steps, features), but got {inputs.shape}."
-            )
-        return ops.mean(inputs, 1 if self.data_format == "channels_last" else 2, self.keepdims)
+        return ops.mean(inputs, self._steps_axis, self.keepdims)
+
+
+@catalog.register()
+class GlobalMaxPooling1D(_GlobalPooling):
+    def call(self, inputs: Tensor) -> Tensor:
+        return ops.max(inputs, self._steps_axis, self.keepdims)

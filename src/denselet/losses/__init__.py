@@ -22,6 +22,7 @@ from denselet.losses.regression import (
     mean_absolute_error as mean_absolute_error,
     mean_squared_error as mean_squared_error,
 )
+from denselet.scripts.imports import other_names
 
 __all__ = ["Loss", "Reduction", "deserialize", "get", "serialize"]
 __all__ += catalog.public_names()
@@ -33,8 +34,7 @@ def get(identifier: Any) -> Any:
     return catalog.get(identifier)
 
 
-def __getattr__(name: str) -> Any:
-    return catalog.attribute(name)
+__getattr__ = other_names(__name__, catalog.attribute)
 
 
 def __dir__() -> list[str]:

@@ -25,6 +25,7 @@ from denselet.metrics.regression import (
     RootMeanSquaredError as RootMeanSquaredError,
 )
 from denselet.metrics.trade_offs import PrecisionAtRecall as PrecisionAtRecall
+from denselet.scripts.imports import other_names
 
 __all__ = ["MeanMetricWrapper", "Metric", "deserialize", "get", "serialize"]
 __all__ += sorted({*catalog.public_names(), *filter(str.islower, losses.catalog.public_names())})
@@ -42,10 +43,13 @@ def find(name: str) -> Any:
     return (losses.catalog if only_a_loss else catalog).find(name)
 
 
-def __getattr__(name: str) -> Any:
+def _registered(name: str) -> Any:
     """As a string, 'mse' means the class. Here it means the function."""
     functions = filter(isfunction, (catalog.parts.get(name), losses.catalog.parts.get(name)))
     return next(functions, None) or catalog.attribute(name)
+
+
+__getattr__ = other_names(__name__, _registered)
 
 
 def __dir__() -> list[str]:

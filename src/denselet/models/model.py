@@ -13,6 +13,7 @@ from denselet.layers.layer import Layer
 from denselet.models.summary import summary
 from denselet.models.wiring import Wiring, names_of
 from denselet.saving.saveable import Saveable
+from denselet.scripts.scope import refuse_own_prediction
 from denselet.training.trainer import Trainer
 
 
@@ -106,6 +107,7 @@ class Model(Saveable, Trainer, Keras2Methods):
         return self._wiring
 
     def _arrange_inputs(self, x: Any, role: str) -> Any:
+        refuse_own_prediction(self)
         if self._wiring is None:
             arrays = as_inputs(x, lambda value: checked(value, role))
             return nest.map_leaves(lambda a: a[:, None] if a.ndim == 1 else a, arrays)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, pairwise, zip_longest
 from typing import Any
 
-from denselet._console import printable
+from denselet.callbacks.screen import show
 from denselet.core import nest
 
 _COLUMNS = {
@@ -49,7 +49,7 @@ def summary(
     widths = _widths(table, line_length, positions)
     text = "\n".join([f'Model: "{model.name}"', *_draw(table, widths), *_totals(model)])
     if print_fn is None:
-        print(printable(text))
+        show(text + "\n")
     else:
         print_fn(text)
 

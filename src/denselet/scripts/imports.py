@@ -15,21 +15,25 @@ from denselet.scripts.scope import LeftOut, find_left_out
 KERAS_VERSION = "3.16.0"  # The release whose numbers Denselet gives.
 
 
+def version() -> str:
+    """`keras.version()`. Denselet's own is `denselet.__version__`."""
+    return KERAS_VERSION
+
+
 def other_names(module: str, own: Callable[[str], Any] | None = None) -> Callable[[str], Any]:
     """Make a `__getattr__` that adds old and left-out names to those that `own` finds."""
 
     def attribute(name: str) -> Any:
         try:
             return (own or _nothing)(name)
-        except AttributeError:
+        except AttributeError as error:
             if found := _moved(module, name) or find_left_out(_path(module, name)):
                 return found
-            if own:
-                raise
-        package, _, child = module.rpartition(".")
-        if not name.startswith("_") and (today := _moved(package, child)):
-            return getattr(today, name)  # Keras 2's module of this name held more than ours.
-        raise AttributeError(f"Denselet has no `{_path(module, name)}`.")
+            package, _, child = module.rpartition(".")
+            if not name.startswith("_") and (today := _moved(package, child)):
+                return getattr(today, name)  # Keras 2's module of this name held more than ours.
+            cause = error if error.name not in (None, name) else None  # A fault in an import.
+            raise AttributeError(f"Denselet has no `{_path(module, name)}`.") from cause
 
     return attribute
 

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 _DENSE_ONLY = "it trains dense networks, without {}"
 OWN_LOOP = "it computes gradients only inside `fit` and `train_on_batch`"
+NO_BRANCHES = "every step does the same work, so choose between values with `where`"
 OWN_DATA = "pass `fit` arrays, data frames, a generator or a `PyDataset`"
 
 _REASONS = {
@@ -18,7 +19,7 @@ _REASONS = {
     r"layers\.(Random[A-Z]\w+|Resizing|CenterCrop)|applications": _DENSE_ONLY.format(
         "image models"
     ),
-    r"layers\.(TextVectorization|\w+Lookup|CategoryEncoding|Hashing|Discretization|DenseFeatures)"
+    r"layers\.(TextVectorization|StringLookup|Hashing|HashedCrossing|DenseFeatures)"
     r"|preprocessing|utils\.(\w+_from_\w+|\w*img\w*|pad_sequences|FeatureSpace)": (
         "prepare the data as numbers first, with pandas or scikit-learn"
     ),
@@ -26,6 +27,19 @@ _REASONS = {
     r"callbacks\.TensorBoard": "record the training with `CSVLogger`",
     r"distribution|utils\.multi_gpu_model": "it computes on one machine's CPU",
     r"utils\.model_to_dot": "`plot_model` draws the layers without Graphviz",
+    r"callbacks\.(BackupAndRestore|OrbaxCheckpoint)": (
+        "save with `ModelCheckpoint`, and resume with `load_model` and `initial_epoch`"
+    ),
+    r"callbacks\.(RemoteMonitor|SwapEMAWeights)|utils\.Progbar": "write a `Callback` of your own",
+    r"layers\.((Group|RMS|Spectral)Normalization|EinsumDense|ThresholdedReLU|Wrapper)": (
+        "write it as a `Layer` of your own, with `keras.ops`"
+    ),
+    r"losses\.(CTC|Circle|Dice|Tversky)|metrics\.(\w*IoU|\w+Correlation)": (
+        "write it as a function of `y_true` and `y_pred`, with `keras.ops`"
+    ),
+    r"optimizers\.(Adafactor|Muon|ScheduleFreeAdamW|LossScaleOptimizer)": "try `AdamW`",
+    r"ops\.(cond|switch|\w+_loop|scan)": NO_BRANCHES,
+    r"backend\.gradients": OWN_LOOP,
 }
 
 
@@ -53,12 +67,20 @@ def left_out(name: str, reason: str) -> LeftOut:
 
 def refuse_own_steps(model: object) -> None:
     """A step of the user's own would never be called, so training would quietly differ."""
-    for step in ("train_step", "test_step", "compute_loss"):
+    for step in ("train_step", "test_step", "compute_loss", "compute_metrics"):
         if hasattr(type(model), step):
             raise OutOfScopeError(
                 f"Denselet cannot run `{type(model).__name__}.{step}`: give the loss to `compile`, "
                 "or to `add_loss` within `call`."
             )
+
+
+def refuse_own_prediction(model: object) -> None:
+    if hasattr(type(model), "predict_step"):
+        raise OutOfScopeError(
+            f"Denselet cannot run `{type(model).__name__}.predict_step`: do that work in `call`, "
+            "or on what `predict` returns."
+        )
 
 
 def find_left_out(path: str) -> LeftOut | None:

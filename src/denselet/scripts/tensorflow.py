@@ -7,38 +7,12 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import denselet
-from denselet import activations, backend, ops, random
+from denselet import initializers, random
 from denselet._random import seed_denselet
-from denselet.core.tensor import Tensor
-from denselet.scripts import tensorflow_ops
-from denselet.scripts.scope import OWN_DATA, OWN_LOOP, left_out
-
-_SAME_IN_OPS = """abs add broadcast_to cast ceil convert_to_tensor cos divide divide_no_nan einsum
-    equal erf exp expand_dims expm1 eye floor greater greater_equal less less_equal linspace log
-    log1p logical_and logical_not logical_or maximum minimum multiply negative not_equal one_hot
-    ones ones_like reciprocal reshape round rsqrt shape sigmoid sign sin size softplus sqrt square
-    squeeze stack stop_gradient subtract tanh tensordot tile transpose where zeros zeros_like"""
-_RESTATED = "argmax clip_by_value confusion_matrix gather matmul norm split squared_difference"
-
-_OPS = {name: name for name in _SAME_IN_OPS.split()} | {
-    "is_nan": "isnan",
-    "concat": "concatenate",
-    "constant": "convert_to_tensor",
-    "pow": "power",
-    "range": "arange",
-    "reduce_all": "all",
-    "reduce_any": "any",
-    "reduce_logsumexp": "logsumexp",
-    "reduce_max": "max",
-    "reduce_mean": "mean",
-    "reduce_min": "min",
-    "reduce_prod": "prod",
-    "reduce_std": "std",
-    "reduce_sum": "sum",
-    "reduce_variance": "var",
-}
-
-_ACTIVATIONS = "elu gelu log_softmax relu relu6 selu sigmoid silu softmax softplus softsign tanh"
+from denselet.core.tensor import Tensor, TensorShape
+from denselet.core.variable import FreeVariable
+from denselet.scripts.scope import NO_BRANCHES, OWN_DATA, OWN_LOOP, left_out
+from denselet.scripts.tensorflow_ops import MATH, NN
 
 
 class PhysicalDevice(NamedTuple):
@@ -46,9 +20,33 @@ class PhysicalDevice(NamedTuple):
     device_type: str = "CPU"
 
 
-def _op(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Call an op, without the label that TensorFlow gives a node in its graph."""
-    return lambda *args, name=None, **kwargs: function(*args, **kwargs)
+class _Strategy:
+    """Whatever a script would spread its work over, here it finds one CPU."""
+
+    num_replicas_in_sync = 1
+    scope = nullcontext
+
+    def __init__(self, *devices: Any, **how_to_share: Any) -> None:
+        pass
+
+
+def _no_tpu(*args: Any, **kwargs: Any) -> None:
+    raise ValueError("Denselet has no TPU.")  # Notebooks catch this, and carry on without one.
+
+
+_no_tpu.connect = _no_tpu  # type: ignore[attr-defined]
+
+
+def _session(*args: Any, **how_to_run: Any) -> SimpleNamespace:
+    """Keras 2's scripts make one to set threads and memory, and only hand it to Keras."""
+    return _settings("close", run=left_out("tf.Session.run", OWN_LOOP))
+
+
+def _variable(
+    initial_value: Any, trainable: bool = True, *, name: str | None = None, dtype: object = None
+) -> FreeVariable:
+    value = initial_value() if callable(initial_value) else initial_value
+    return FreeVariable(value, dtype=dtype, trainable=trainable, name=name)
 
 
 def _draw(ours: str) -> Callable[..., Any]:
@@ -77,11 +75,6 @@ def _settings(names: str, **others: Any) -> SimpleNamespace:
     return SimpleNamespace(**dict.fromkeys(names.split(), _no_effect), **others)
 
 
-_math = {
-    **{theirs: _op(getattr(ops, ours)) for theirs, ours in _OPS.items()},
-    **{name: _op(getattr(tensorflow_ops, name)) for name in _RESTATED.split()},
-    "l2_normalize": _op(backend.l2_normalize),
-}
 _logging = _settings(
     "set_verbosity", **{name: getattr(logging, name) for name in ("ERROR", "FATAL", "INFO", "WARN")}
 )
@@ -90,37 +83,49 @@ tensorflow = SimpleNamespace(
     __version__="2.20.0",
     version=SimpleNamespace(VERSION="2.20.0"),
     keras=denselet,
-    python=SimpleNamespace(keras=denselet),
-    initializers=denselet.initializers,
+    python=SimpleNamespace(
+        keras=denselet,
+        client=SimpleNamespace(device_lib=SimpleNamespace(list_local_devices=_devices)),
+    ),
+    initializers=initializers,
     losses=denselet.losses,
     metrics=denselet.metrics,
     optimizers=denselet.optimizers,
     # Arithmetic.
-    **_math,
+    **MATH,
     **{dtype: dtype for dtype in ("bool", "float32", "float64", "int32", "int64")},
+    double="float64",
     Tensor=Tensor,
+    TensorShape=TensorShape,
     is_tensor=lambda x: isinstance(x, Tensor),
     newaxis=None,
-    math=SimpleNamespace(**_math),
-    linalg=SimpleNamespace(**{name: _math[name] for name in ("l2_normalize", "matmul", "norm")}),
-    nn=SimpleNamespace(
-        **{name: activations.get(name) for name in _ACTIVATIONS.split()},
-        leaky_relu=activations.leaky_relu,
-        l2_normalize=_math["l2_normalize"],
-        moments=_op(ops.moments),
-        sigmoid_cross_entropy_with_logits=_op(tensorflow_ops.sigmoid_cross_entropy_with_logits),
-        weighted_cross_entropy_with_logits=_op(tensorflow_ops.weighted_cross_entropy_with_logits),
-        swish=activations.silu,
+    math=SimpleNamespace(**MATH),
+    linalg=SimpleNamespace(
+        **{
+            name: MATH[name]
+            for name in ("einsum", "eye", "l2_normalize", "matmul", "norm", "tensordot")
+        }
     ),
+    nn=SimpleNamespace(**NN),
+    # Weights.
+    Variable=_variable,
+    constant_initializer=initializers.Constant,
+    ones_initializer=initializers.Ones,
+    random_normal_initializer=initializers.RandomNormal,
+    random_uniform_initializer=initializers.RandomUniform,
+    zeros_initializer=initializers.Zeros,
     # Seeds.
     set_random_seed=seed_denselet,
     random=SimpleNamespace(
         set_seed=seed_denselet,
         set_random_seed=seed_denselet,
         normal=_draw("normal"),
+        truncated_normal=_draw("truncated_normal"),
         uniform=_draw("uniform"),
     ),
     # Set-up.
+    ConfigProto=lambda **how_to_run: SimpleNamespace(gpu_options=SimpleNamespace()),
+    Session=_session,
     autograph=_settings("set_verbosity"),
     config=_settings(
         "run_functions_eagerly set_visible_devices",
@@ -130,13 +135,20 @@ tensorflow = SimpleNamespace(
             "enable_op_determinism set_memory_growth set_visible_devices",
             list_physical_devices=_devices,
         ),
+        optimizer=_settings("set_jit"),
         threading=_settings("set_inter_op_parallelism_threads set_intra_op_parallelism_threads"),
     ),
     debugging=_settings("set_log_device_placement"),
     device=nullcontext,
     disable_eager_execution=_no_effect,
+    distribute=SimpleNamespace(
+        **dict.fromkeys(("MirroredStrategy", "OneDeviceStrategy", "get_strategy"), _Strategy),
+        cluster_resolver=SimpleNamespace(TPUClusterResolver=_no_tpu),
+    ),
+    disable_v2_behavior=_no_effect,
     executing_eagerly=lambda: True,
     function=_function,
+    get_default_graph=_no_effect,
     get_logger=lambda: logging.getLogger("tensorflow"),
     logging=_logging,
     name_scope=nullcontext,
@@ -151,8 +163,10 @@ tensorflow = SimpleNamespace(
         name: left_out(f"tf.{name}", reason)
         for reason, names in {
             OWN_DATA: "data feature_column image io",
-            OWN_LOOP: "GradientTape Session Variable estimator gradients placeholder train",
-            "it computes on one CPU": "distribute",
+            OWN_LOOP: "GradientTape estimator gradients placeholder train",
+            NO_BRANCHES: "boolean_mask cond map_fn while_loop",
+            "a step cannot call Python, so do that in a `Callback`": "numpy_function py_function",
+            "record the training with `CSVLogger`": "summary",
             "save the model as a `.keras` file": "lite saved_model",
         }.items()
         for name in names.split()

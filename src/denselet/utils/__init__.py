@@ -1,6 +1,12 @@
 """Helpers for scripts."""
 
 from denselet._random import set_random_seed
+from denselet.backend import clear_session
+from denselet.callbacks.screen import (
+    disable_interactive_logging,
+    enable_interactive_logging,
+    is_interactive_logging_enabled,
+)
 from denselet.data.streams import PyDataset
 from denselet.saving.registry import (
     CustomObjectScope,
@@ -16,8 +22,12 @@ from denselet.utils.norms import normalize
 __all__ = [
     "CustomObjectScope",
     "PyDataset",
+    "clear_session",
     "custom_object_scope",
+    "disable_interactive_logging",
+    "enable_interactive_logging",
     "get_custom_objects",
+    "is_interactive_logging_enabled",
     "normalize",
     "plot_model",
     "register_keras_serializable",
