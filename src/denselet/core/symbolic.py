@@ -3,10 +3,12 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, ParamSpec, TypeVar
 
 from denselet.core import nest, trace
-from denselet.core.tensor import Tensor
+from denselet.core.tensor import Dims, Tensor
+from denselet.engine.graph import Node, Op, Shape
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -54,6 +56,15 @@ class KerasTensor(Tensor):
     def name(self) -> str:
         operation = self.call.operation
         return str(getattr(operation, "name", None) or operation.__name__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Following each tensor to the call that made it would recurse once for every layer.
+        return _unlinked, (self.node.shape, self.shape, self.name)
+
+
+def _unlinked(matrix: Shape, dims: Dims, name: str) -> KerasTensor:
+    source = Call(SimpleNamespace(name=name), (), {})
+    return KerasTensor(Tensor(Node(Op.FEED, (), matrix), dims), source)
 
 
 def op(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

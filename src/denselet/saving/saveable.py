@@ -3,18 +3,14 @@
 Only this file of the package is imported with `Model`. The rest loads on first use.
 """
 
-import copyreg
 import inspect
 from collections.abc import Callable, Mapping
 from os import PathLike
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from denselet import saving
 from denselet.core import nest, trace
 from denselet.core.symbolic import Call, KerasTensor
-from denselet.core.tensor import Dims, Tensor
-from denselet.engine.graph import Node, Op, Shape
 from denselet.layers.input import fed
 from denselet.layers.layer import Layer
 from denselet.saving.registry import CustomObjects, custom_object_scope
@@ -147,12 +143,3 @@ def _needs_one_argument(call: Callable[..., Any]) -> bool:
     return all(
         p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in others
     )
-
-
-def _unlinked_tensor(matrix: Shape, dims: Dims, name: str) -> KerasTensor:
-    source = Call(SimpleNamespace(name=name), (), {})
-    return KerasTensor(Tensor(Node(Op.FEED, (), matrix), dims), source)
-
-
-# Following each tensor to the call that made it would recurse once for every layer of a model.
-copyreg.pickle(KerasTensor, lambda x: (_unlinked_tensor, (x.node.shape, x.shape, x.name)))
