@@ -195,3 +195,13 @@ def test_a_mapped_file_trains_like_an_array_without_being_copied(tmp_path, dtype
     tracemalloc.stop()
     np.testing.assert_equal(actual, expected)
     assert peak < x.size * 4 / 2
+
+
+def test_a_changed_layer_waits_for_a_new_compile_however_often_it_predicts():
+    layer = keras.layers.Dense(1, kernel_initializer="ones")
+    model, x = keras.Sequential([keras.Input((1,)), layer]), -np.ones((1, 1))
+    model.predict(x, verbose=0)
+    layer.activation = keras.activations.relu
+    assert [model.predict(x, verbose=0).item() for _ in range(4)] == [-1] * 4
+    model.compile()
+    assert model.predict(x, verbose=0).item() == 0

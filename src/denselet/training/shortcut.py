@@ -9,6 +9,7 @@ from denselet import ops
 from denselet.core import nest, trace
 from denselet.core.tensor import Tensor
 from denselet.core.variable import Tally
+from denselet.engine.program import Program, Runner
 from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 if TYPE_CHECKING:
@@ -21,22 +22,16 @@ class Shortcut:
     Bad input is counted by the native code, which is quicker than NumPy looking for it.
     """
 
-    def __init__(self, model: "Trainer", inputs: Any, capacity: int) -> None:
-        faults = Tally()
-
-        def formula(x: Tensor) -> Any:
-            outputs = model(nest.pack_like(inputs, [x]))
+    def __init__(self, step: Step, capacity: int) -> None:
+        faults, (x,) = Tally(), step.inputs
+        with trace.recording() as counting:
             faults.add(ops.sum(x * 0))  # NaN, if any value is not finite.
-            for indices, limit, *_ in trace.current().checks:
+            for indices, limit, *_ in step.checks:
                 faults.add(ops.sum(~((indices > -1) & (indices < limit))))
-            return outputs
-
-        (example,) = nest.flatten(inputs)
-        step = Step(formula, [(None, *example.shape[1:])])
-        self.inputs = np.zeros((capacity, *example.shape[1:]), np.float32)
+        self.inputs = np.zeros((capacity, *x.shape[1:]), np.float32)
         (self.outputs,) = step.empty_results(capacity)
         self.faults = faults.total.storage.data
-        self.runner = step.borrow(capacity)
+        self.runner = Runner(Program([*step.effects, *counting.effects], capacity))
         self.runner.bind(dict(zip(step.ports, (self.inputs, self.outputs), strict=True)))
 
     def __call__(self, x: NDArray[Any]) -> NDArray[np.float32] | None:
@@ -57,5 +52,5 @@ def prepare_shortcut(model: "Trainer", x: Any, inputs: Any, step: Step) -> None:
         key = x.shape, x.dtype
         if key in model._steps and not model._steps[key] and step.treats_rows_alone:
             capacity = 1 if len(x) == 1 else ROWS_PER_PREDICTION
-            model._steps[key].append(Shortcut(model, inputs, capacity))
+            model._steps[key].append(Shortcut(step, capacity))
         model._steps.setdefault(key, [])
