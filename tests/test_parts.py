@@ -43,9 +43,18 @@ def test_only_broken_slots_are_forgotten():
     assert sound.numpy() == before
 
 
-def test_averaged_weights_are_refused():
-    with pytest.raises(ValueError, match="use_ema"):
-        keras.optimizers.Adam(use_ema=True)
+def test_accumulated_gradients_are_refused():
+    with pytest.raises(ValueError, match="larger batch"):
+        keras.optimizers.Adam(gradient_accumulation_steps=2)
+
+
+@pytest.mark.parametrize("epochs", [0, 50])
+@pytest.mark.filterwarnings("ignore:Training stopped")
+def test_averages_never_replace_weights_with_worse_than_the_last_finite(epochs):
+    model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1, None, False, "ones")])
+    model.compile(keras.optimizers.SGD(1e3, use_ema=True), "mse")
+    model.fit(np.ones((64, 1)), np.zeros(64), epochs=epochs, verbose=0)
+    assert 1 <= abs(model.get_weights()[0].item()) < np.inf
 
 
 @pytest.mark.parametrize("mean", [0, 1e3, 1e6])

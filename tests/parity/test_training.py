@@ -225,3 +225,37 @@ def test_dropout_rests_outside_training(assert_parity):
         return [scores, model.predict(x, batch_size=7, verbose=0)]
 
     assert_parity(build, use)
+
+
+@pytest.mark.parametrize(("overwrite", "swap"), [(None, None), (5, False), (None, True)])
+def test_averaged_weights(assert_parity, overwrite, swap):
+    x, y = table(3, 2)
+
+    def build(keras):
+        settings = {"use_ema": True, "ema_momentum": 0.8, "ema_overwrite_frequency": overwrite}
+        return network(keras, (3, 5, 2), optimizer=keras.optimizers.Adam(0.05, **settings))
+
+    def use(keras, model):
+        callbacks = [] if swap is None else [keras.callbacks.SwapEMAWeights(swap)]
+        first = fit(model, x, y, validation_split=0.2, callbacks=callbacks)
+        return [first, fit(model, x, y), [v.numpy() for v in model.optimizer.variables]]
+
+    assert_parity(build, use)
+
+
+def test_a_metric_that_a_layer_keeps_is_logged_and_reset(assert_parity):
+    def build(keras):
+        class Watched(keras.layers.Layer):
+            def __init__(self):
+                super().__init__()
+                self.size = keras.metrics.Mean(name="size")
+
+            def call(self, x):
+                self.size.update_state(keras.ops.mean(x * x))
+                return x
+
+        model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2), Watched()])
+        model.compile("sgd", "mse", metrics=["mae"])
+        return model
+
+    assert_parity(build, lambda keras, model: fit(model, *table(3, 2), validation_split=0.2))

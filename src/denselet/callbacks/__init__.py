@@ -1,5 +1,6 @@
 """Callbacks: objects that watch and steer `fit`, `evaluate` and `predict`."""
 
+from denselet.callbacks.averaged_weights import SwapEMAWeights
 from denselet.callbacks.callback import Callback, LambdaCallback
 from denselet.callbacks.callback_list import CallbackList
 from denselet.callbacks.checkpoint import ModelCheckpoint
@@ -21,6 +22,7 @@ __all__ = [
     "ModelCheckpoint",
     "ProgbarLogger",
     "ReduceLROnPlateau",
+    "SwapEMAWeights",
     "TerminateOnNaN",
 ]
 

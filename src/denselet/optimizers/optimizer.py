@@ -6,14 +6,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from denselet import ops
-from denselet._arguments import not_negative
+from denselet._arguments import fraction, not_negative, positive_integer
 from denselet._catalog import Catalog, Configurable
 from denselet.core import trace
 from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.core.variable import StepCount, Variable
 from denselet.optimizers import schedules
+from denselet.optimizers.averages import Averages
 from denselet.optimizers.lookups import as_gradient, piecewise
 from denselet.optimizers.schedules import LearningRateSchedule, run_time
 
@@ -23,7 +25,7 @@ catalog = Catalog("optimizer")
 class Optimizer(Configurable):
     """Subclass this and write `update_step`, with any state in `slot`s.
 
-    A step clips the gradients, decays the weights, updates them and applies their constraints.
+    A step clips the gradients, and then decays, updates, averages and constrains the weights.
     """
 
     def __init__(
@@ -42,21 +44,23 @@ class Optimizer(Configurable):
         lr: Any = None,
         decay: float | None = None,
     ) -> None:
-        if use_ema or gradient_accumulation_steps:
+        if gradient_accumulation_steps:
             raise ValueError(
-                "Denselet's optimizers have no `use_ema` or `gradient_accumulation_steps`. Average "
-                "the weights in a callback for the first, and use a larger batch for the second."
+                "Denselet's optimizers have no `gradient_accumulation_steps`. Use a larger batch."
             )
+        if ema_overwrite_frequency:
+            positive_integer("ema_overwrite_frequency", ema_overwrite_frequency)
         if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
             raise ValueError("Expected at most one of `clipnorm`, `clipvalue`, `global_clipnorm`.")
         self.name = name or type(self).__name__.lower()
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
-        self.use_ema, self.ema_momentum = use_ema, ema_momentum
+        self.use_ema, self.ema_momentum = use_ema, fraction("ema_momentum", ema_momentum)
         self.ema_overwrite_frequency = ema_overwrite_frequency
         self.loss_scale_factor = loss_scale_factor
         self.gradient_accumulation_steps = gradient_accumulation_steps
         self.decay = not_negative("decay", decay or 0)
         self.iterations = StepCount()
+        self.averages = Averages()
         self.built = self._traced = False
         self._rate = Variable(0.0, "learning_rate", trainable=False)
         self._schedule: LearningRateSchedule | None = None
@@ -116,10 +120,23 @@ class Optimizer(Configurable):
         rate = [self._rate] if self._schedule is None else []
         return [self.iterations, *rate, *(slot for slot, _ in self._slots.values())]
 
+    def set_weights(self, weights: Sequence[ArrayLike]) -> None:
+        """Replace all the state, given in the order of `variables`."""
+        wanted, given = [v.shape for v in self.variables], list(map(np.shape, weights))
+        if wanted != given:
+            raise ValueError(
+                f"Expected state of shapes {wanted}, but got {given}. Call `build` with the "
+                "model's trainable weights first."
+            )
+        for variable, values in zip(self.variables, weights, strict=True):
+            variable.assign(np.asarray(values))
+
     def build(self, weights: Sequence[Variable]) -> None:
         """Make the slots of `weights` now, so that saved ones can be loaded into them."""
         self._weights.update(weights)
         self.built = True
+        for weight in weights if self.use_ema else ():
+            self.averages.track(weight, self.slot(weight, "average"))
         for group in self.slot_groups():
             for weight in weights:
                 for name, initial in group.items():
@@ -138,10 +155,11 @@ class Optimizer(Configurable):
         return self._slots[weight, name][0]
 
     def forget_non_finite(self) -> None:
-        """Put every slot that holds a NaN or an infinity back to its initial value."""
+        """Put every slot that holds a NaN or an infinity back, and start the averages anew."""
         for slot, initial in self._slots.values():
             if not np.isfinite(slot.matrix.values).all():
                 slot.matrix.values[...] = initial
+        self.averages.restart()
 
     def begin_step(self) -> None:
         """Update any state that all the weights share."""
@@ -164,9 +182,16 @@ class Optimizer(Configurable):
             if self._weight_decay is not None and not self._is_spared(weight):
                 weight.assign_sub(weight * (self._weight_decay * own_rate))
             self.update_step(gradient, weight, own_rate)
+        if self.use_ema:
+            self.averages.update(self.iterations, self.ema_momentum, self.ema_overwrite_frequency)
+        for weight in gradients:
             if weight.constraint is not None:
                 weight.assign(weight.constraint(weight.value))
         self.iterations.advance()
+
+    def finalize_variable_values(self, var_list: Iterable[Variable]) -> None:
+        """End training with the weights' averages, if `use_ema` keeps any."""
+        self.averages.settle(var_list)
 
     def get_config(self) -> dict[str, Any]:
         config = {name: getattr(self, name) for name in self._arguments() if name in vars(self)}

@@ -16,7 +16,7 @@ _OPERANDS = ("x", "x1", "x2", "xs", "condition", "indices", "inputs", "key", "va
 _ACTIVATIONS = "keras.src.activations.activations"
 _MODULES = {
     **dict.fromkeys(("cast", "stop_gradient", "convert_to_tensor"), "keras.src.ops.core"),
-    **dict.fromkeys(("erf", "erfc", "logsumexp", "rsqrt"), "keras.src.ops.math"),
+    **dict.fromkeys(("erf", "erfc", "logsumexp", "rsqrt", "top_k"), "keras.src.ops.math"),
     **dict.fromkeys(("mish", "relu"), _ACTIVATIONS),
     **dict.fromkeys(("normalize", "one_hot"), "keras.src.ops.nn"),
     **dict.fromkeys(("exponential", "linear", "tanh"), "keras.src.ops.numpy"),

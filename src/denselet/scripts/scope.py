@@ -30,7 +30,7 @@ _REASONS = {
     r"callbacks\.(BackupAndRestore|OrbaxCheckpoint)": (
         "save with `ModelCheckpoint`, and resume with `load_model` and `initial_epoch`"
     ),
-    r"callbacks\.(RemoteMonitor|SwapEMAWeights)|utils\.Progbar": "write a `Callback` of your own",
+    r"callbacks\.RemoteMonitor|utils\.Progbar": "write a `Callback` of your own",
     r"layers\.((Group|RMS|Spectral)Normalization|EinsumDense|ThresholdedReLU|Wrapper)": (
         "write it as a `Layer` of your own, with `keras.ops`"
     ),

@@ -36,10 +36,12 @@ class Objective:
         targets: Sequence[Tensor | None],
         outputs: Sequence[Tensor],
         weights: Sequence[Tensor | None],
+        held: Sequence[Metric],
     ) -> Tensor:
-        """Trace one batch's loss and the updates of all the metrics."""
+        """Trace one batch's loss and metrics. The layers update those that are `held` by them."""
         if self._watchers is None:
-            self._watchers = self._make_metrics(names, targets, outputs)
+            self._watchers, by_key = self._make_metrics(names, targets, outputs)
+            self._report(by_key | {metric.name: metric for metric in held})
         rows = ops.shape(outputs[0])[0]
         shares = _for_each(self.loss_weights, names, "`loss_weights`")
         terms = list(trace.current().penalties)
@@ -85,7 +87,7 @@ class Objective:
 
     def _make_metrics(
         self, names: Sequence[str], targets: Sequence[Tensor | None], outputs: Sequence[Tensor]
-    ) -> list[tuple[Metric, int, bool]]:
+    ) -> tuple[list[tuple[Metric, int, bool]], dict[str, Metric]]:
         watchers: list[tuple[Metric, int, bool]] = []
         for weighted, requested in enumerate([self.requested, self.requested_weighted]):
             for i, identifiers in enumerate(_metrics_for_each(requested, names)):
@@ -107,8 +109,7 @@ class Objective:
             choices = [stem, *(f"{stem}_{n + 1}" for n in range(len(by_key)))]
             by_key[next(key for key in choices if key not in by_key)] = metric
         # Keras lists the metrics of several outputs by key, and those of one as they were given.
-        self._report({**trackers, **dict(sorted(by_key.items()))} if len(names) > 1 else by_key)
-        return watchers
+        return watchers, {**trackers, **dict(sorted(by_key.items()))} if len(names) > 1 else by_key
 
 
 def _loss_tracker(name: str) -> Mean:

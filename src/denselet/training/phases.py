@@ -12,6 +12,8 @@ from denselet.data.rows import Rows, checked, class_weights, one_each, row_weigh
 from denselet.data.streams import Stream, unpack
 from denselet.engine.gradients import gradients
 from denselet.engine.memory import ceil_div
+from denselet.layers.layer import Layer
+from denselet.metrics.metric import Metric
 from denselet.training import diagnosis
 from denselet.training.batches import ArrayBatches, Batches, run_all
 from denselet.training.checks import require_in_range
@@ -102,7 +104,7 @@ def step_for(model: "Trainer", phase: Phase, rows: Rows) -> Step:
             return outputs
         trace.current().penalties += [as_tensor(w.regularizer(w)) for w in trained if w.regularizer]
         objective, names = model._require_compiled(phase), model._name_outputs(outputs)
-        loss = objective.measure(names, targets, nest.flatten(outputs), weights)
+        loss = objective.measure(names, targets, nest.flatten(outputs), weights, _metrics_in(model))
         if phase == "train":
             _descend(model, loss, trained)
         return None
@@ -136,6 +138,11 @@ def heads_for(model: "Trainer", rows: Rows) -> list[diagnosis.Head]:
         for i, ((name, output), loss, targets) in enumerate(parts)
         if loss is not None and targets is not None
     ]
+
+
+def _metrics_in(layer: Layer) -> list[Metric]:
+    """Those that a layer, or any within it, keeps in its attributes."""
+    return layer._held(Metric) + [m for inner in layer._inner_layers for m in _metrics_in(inner)]
 
 
 def _descend(model: "Trainer", loss: Tensor, weights: list[Variable]) -> None:

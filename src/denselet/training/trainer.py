@@ -154,6 +154,8 @@ class Trainer(Layer):
                 events.on_epoch_end(epoch, logs)
                 if self.stop_training:
                     break
+            if logs and self.optimizer and self.optimizer.use_ema:
+                self.optimizer.finalize_variable_values(self.trainable_weights)
             events.on_train_end(logs)
         return events.history
 
