@@ -20,7 +20,8 @@ class Variable(Tensor):
     """
 
     shape: tuple[int, ...]
-    rate_factor = 1.0  # Multiplies the learning rate, for this weight alone.
+    # These multiply the optimizer's learning rate and weight decay, for this weight alone.
+    rate_factor = decay_factor = 1.0
 
     def __init__(
         self,

@@ -178,9 +178,10 @@ class Optimizer(Configurable):
             rate = rate / (1 + run_time(self.decay) * self.iterations)
         self.begin_step()
         for weight, gradient in self._clip(gradients).items():
-            own_rate = rate if weight.rate_factor == 1 else rate * run_time(weight.rate_factor)
+            own_rate = _scaled(rate, weight.rate_factor)
             if self._weight_decay is not None and not self._is_spared(weight):
-                weight.assign_sub(weight * (self._weight_decay * own_rate))
+                share = _scaled(self._weight_decay * own_rate, weight.decay_factor)
+                weight.assign_sub(weight * share)
             self.update_step(gradient, weight, own_rate)
         if self.use_ema:
             self.averages.update(self.iterations, self.ema_momentum, self.ema_overwrite_frequency)
@@ -220,6 +221,10 @@ class Optimizer(Configurable):
             raise ValueError(
                 f"{change} cannot be added to an optimizer that has trained. Use a new one."
             )
+
+
+def _scaled(number: Tensor, factor: float) -> Tensor:
+    return number if factor == 1 else number * run_time(factor)
 
 
 def _shrinkage(gradients: Iterable[Tensor], limit: float) -> Tensor:

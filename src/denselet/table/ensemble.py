@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from denselet._random import seeded
-from denselet.callbacks import Callback, EarlyStopping
+from denselet.callbacks import Callback, EarlyStopping, SwapEMAWeights
 from denselet.callbacks.callback import Logs
 from denselet.core.tensor import Dims, Tensor
 from denselet.data.rows import Array
@@ -64,15 +64,17 @@ def train_member(examples: Examples, head: Head, task: Task, *callbacks: Callbac
         else:
             x, y, weights = examples.part(fold.training, names)
             data = {"x": x, "y": y, "sample_weight": weights}
+        patience = max(round(recipe.patience * recipe.epochs), 10)
+        own: list[Callback] = [EarlyStopping(patience=patience, restore_best_weights=True)]
         if recipe.optimizer is None:
             network.get_layer("output").weights[1].assign(head.best_constant(y, weights))
-        patience = max(round(recipe.patience * recipe.epochs), 10)
+            own.insert(0, SwapEMAWeights(swap_on_epoch=True))
         history = network.fit(
             **data,
             batch_size=recipe.batch_size,
             epochs=recipe.epochs,
             verbose=0,
-            callbacks=[EarlyStopping(patience=patience, restore_best_weights=True), *callbacks],
+            callbacks=[*own, *callbacks],
             validation_data=held_out,
         )
     if not math.isfinite(history.history["val_loss"][0] + history.history["loss"][0]):

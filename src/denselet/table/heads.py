@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from denselet import ops
 from denselet.core import trace
 from denselet.core.tensor import Tensor
 from denselet.data.rows import Array
@@ -18,7 +19,6 @@ from denselet.losses.loss import Loss
 from denselet.losses.regression import MeanSquaredError, mean_absolute_error
 from denselet.metrics.accuracy import BinaryAccuracy, SparseCategoricalAccuracy
 from denselet.metrics.metric import MeanMetricWrapper, Metric
-from denselet.ops.nn import softmax
 
 MAX_CLASSES = 1000
 MIN_ROWS_TO_CALIBRATE = 50
@@ -64,7 +64,14 @@ class Classes:
         return logits * [0, 1] if logits.shape[-1] == 1 else logits
 
     def combine(self, scores: Sequence[Tensor]) -> Tensor:
-        return softmax(sum(scores[1:], scores[0]) * np.array(1 / len(scores) / self.temperature))
+        """Average the roots of the probabilities, and square that.
+
+        A mean of logits lets one overconfident network outvote the rest, and a mean of
+        probabilities is too timid.
+        """
+        chances = (ops.softmax(logits * np.array(1 / self.temperature)) for logits in scores)
+        pooled = _mean(list(map(ops.sqrt, chances))) ** 2
+        return pooled / ops.sum(pooled, -1, keepdims=True)
 
     def calibrate(
         self, scores: Array, codes: Array, weights: Array, choose_for: str | None
@@ -132,7 +139,7 @@ class Numbers:
         return output
 
     def combine(self, scores: Sequence[Tensor]) -> Tensor:
-        return sum(scores[1:], scores[0]) * (1 / len(scores))
+        return _mean(scores)
 
     def calibrate(self, scores: Array, y: Array, weights: Array, choose_for: str | None) -> None:
         predicted = scores[:, 0]
@@ -159,6 +166,10 @@ class Numbers:
 
 Head = Classes | Numbers
 THRESHOLD_GOALS = ("f1", "balanced_accuracy")
+
+
+def _mean(tensors: Sequence[Tensor]) -> Tensor:
+    return sum(tensors[1:], tensors[0]) * (1 / len(tensors))
 
 
 def _best_threshold(chances: Array, truths: Array, weights: Array, goal: str) -> float:

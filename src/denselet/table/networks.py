@@ -44,22 +44,23 @@ def _default(
 ) -> Model:
     parts = []
 
-    def hurried(layer: layers.Layer, x: Tensor, factor: float) -> Any:
+    def paced(layer: layers.Layer, x: Tensor, rate: float, decay: float = 1) -> Any:
         output = layer(x)
         for weight in layer.weights:
-            weight.rate_factor = factor
+            weight.rate_factor, weight.decay_factor = rate, decay
         return output
 
     if "numbers" in inputs:
         curves = layers.PiecewiseLinearEmbedding(recipe.bins, recipe.number_width, name="curves")
-        parts += [inputs["numbers"], hurried(curves, inputs["ranks"], recipe.number_rate)]
+        parts.append(inputs["numbers"])
+        parts.append(paced(curves, inputs["ranks"], recipe.number_rate, recipe.number_decay))
     for name, hidden in (("codes", recipe.unknown_rate), ("days", recipe.unknown_day_rate)):
         if name in inputs:
             width = recipe.category_width
             table = layers.CategoryEmbedding(sizes[name], width, hidden, name=f"embed_{name}")
-            parts.append(hurried(table, inputs[name], recipe.category_rate))
+            parts.append(paced(table, inputs[name], recipe.category_rate, recipe.category_decay))
     features = _joined(parts)
-    features = hurried(layers.Scale(name="scale"), features, recipe.scale_rate)
+    features = paced(layers.Scale(name="scale"), features, recipe.scale_rate)
     model = Model(
         inputs, _stack(recipe, head, features, "lecun_normal", last="zeros"), name="member"
     )
@@ -69,7 +70,8 @@ def _default(
     rate = optimizers.schedules.CosineDecay(
         0.0, max(steps - warm_up, 1), warmup_target=recipe.learning_rate, warmup_steps=warm_up
     )
-    optimizer = optimizers.AdamW(rate, recipe.weight_decay, beta_2=0.95, epsilon=1e-8)
+    averaged = {"use_ema": True, "ema_momentum": 1 - 1 / max(recipe.averaging * steps, 1)}
+    optimizer = optimizers.AdamW(rate, recipe.weight_decay, beta_2=0.95, epsilon=1e-8, **averaged)
     optimizer.exclude_from_weight_decay(var_names=["bias"])
     model.compile(optimizer, head.loss(head.units), metrics=[head.metric()])
     return model

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 PRESETS = ("fast", "default", "best")
+FEW_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Recipe:
     dropout: float = 0.1
     learning_rate: float = 0.01
     weight_decay: float = 0.1
-    patience: float = 0.4  # The share of the epochs that may pass without a new best.
+    patience: float = 0.25  # The share of the epochs that may pass without a new best.
     bins: int = 128
     number_width: int = 4
     category_width: int = 8
@@ -29,6 +30,10 @@ class Recipe:
     number_rate: float = 1.5
     category_rate: float = 10
     scale_rate: float = 10
+    # Factors on the weight decay.
+    number_decay: float = 1
+    category_decay: float = 1
+    averaging: float = 0.03  # About this share of the steps is in the weights' moving average.
     # Set for a plain network, which has no embeddings and keeps its optimizer's own settings.
     optimizer: Any = None
     network: Any = None
@@ -61,25 +66,29 @@ def choose(preset: str, rows: int, columns: int) -> Plan:
     if preset not in PRESETS:
         raise ValueError(f"Expected a `preset` among {PRESETS}, but got {preset!r}.")
     base = Recipe(
-        widths=(128, 128) if rows < 2000 else (128, 128, 128) if rows < 10_000 else (192, 128, 128),
+        widths=(128 if rows < 10_000 else 192, 128, 128),
         epochs=round(
             _along(rows, {100: 150, 1000: 50, 4000: 80, 15_000: 60, 40_000: 30, 10**7: 2})
         ),
         batch_size=2 ** round(_along(rows, {1000: 6, 15_000: 8, 50_000: 8, 200_000: 9})),
         learning_rate=_along(rows, {1000: 0.005, 4000: 0.01}),
-        bins=48 if rows < 2000 else 128,
+        # Left free, the embeddings learn a short table's noise by heart.
+        number_decay=_along(rows, {4000: 20, 15_000: 1}),
+        category_decay=_along(rows, {4000: 3, 15_000: 1}),
     )
+    if rows < FEW_ROWS:
+        base = replace(base, bins=48, number_rate=0.75, patience=0.4, averaging=0.01)
     if preset == "fast":
         small = replace(base, widths=base.widths[-2:], epochs=max(base.epochs * 2 // 3, 1))
         return Plan(8, [small])
 
+    free = replace(base, number_decay=1, category_decay=1)
+    sharp = replace(free, activation="relu", dropout=0.03, number_rate=base.number_rate / 2)
     # With few rows, a network that saturates strays less far on a row unlike any it has seen.
-    cautious = replace(base, activation="tanh", learning_rate=0.003, number_rate=4)
-    sharp = replace(base, activation="relu", dropout=0.03, number_rate=0.7)
-    if rows > 2000:
-        kinds = [base, sharp]
-    else:
-        kinds = [cautious] * 3 + [base] if rows < 20 * columns else [base] * 3 + [cautious]
+    cautious = replace(free, activation="tanh", learning_rate=0.003, number_rate=4)
+    kinds = [base, sharp]
+    if rows < FEW_ROWS:
+        kinds += [cautious if rows < 20 * columns else base, cautious]
     count = 2 * round(
         _along(rows, {2000: 6, 4000: 4, 15_000: 3, 30_000: 2, 150_000: 2, 500_000: 1})
     )

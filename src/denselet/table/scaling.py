@@ -13,7 +13,7 @@ from denselet.ops.shapes import look_up
 
 KNOTS = 128
 _STRIDE = 8  # Knots left to the binary search, so a power of two.
-LIMIT = 3  # Scaled values are squeezed into plus or minus this.
+LIMIT = 10  # Wide enough that a long tail still tells, as it does with prices and counts.
 
 Floats = NDArray[np.float32]
 
@@ -24,17 +24,18 @@ class Scaler:
     factors: Floats
     knots: Floats  # For each column, rising training values. The last is repeated to fill the row.
     ranks: Floats  # The rank at each knot.
+    limit: Floats  # Scaled values are squeezed into plus or minus this.
 
     @classmethod
     def fit(cls, values: Floats) -> Self:
         columns = [_describe(column[~np.isnan(column)]) for column in values.T]
-        return cls(*(np.array(part, np.float32) for part in zip(*columns, strict=True)))
+        return cls(*(np.array(part, np.float32) for part in (*zip(*columns, strict=True), LIMIT)))
 
     def __call__(self, values: Tensor) -> tuple[Tensor, Tensor]:
         filled = ops.where(ops.isnan(values), self.medians, values)
         # Smooth clipping, from RealMLP (Holzmüller et al. 2024, arXiv:2407.04491).
         scaled = ops.clip((filled - self.medians) * self.factors, -1e6, 1e6)
-        return scaled / ops.sqrt(1 + (scaled / LIMIT) ** 2), self._rank(filled)
+        return scaled / ops.sqrt(1 + (scaled * (1 / self.limit)) ** 2), self._rank(filled)
 
     def _rank(self, values: Tensor) -> Tensor:
         """Find the knot below each value, and go along a straight line to the next."""
