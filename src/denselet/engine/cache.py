@@ -28,12 +28,14 @@ _held_for_fork = ExitStack()
 
 def library(description: str, write_ir: Callable[[Any, Target], str]) -> "Library":
     """Return the code for `description`. Only if it is new, `write_ir` is lent `llvm.driver`."""
+    target = current()
+    key = hashlib.sha256(f"{_engine_version()}{target}{description}".encode()).hexdigest()
+    with suppress(KeyError):  # Without the lock, which another thread may hold for a whole compile.
+        _loaded.move_to_end(key)
+        return _loaded[key]
     with _lock:
         from denselet.engine.llvm import jit  # Loading LLVM takes a while, so it waits until now.
 
-        target = current()
-        identity = f"{_engine_version()}{jit.VERSION}{target}{description}"
-        key = hashlib.sha256(identity.encode()).hexdigest()
         if key not in _loaded:
             object_code = _read(key)
             if object_code is None:
@@ -44,7 +46,6 @@ def library(description: str, write_ir: Callable[[Any, Target], str]) -> "Librar
             _loaded[key] = jit.Library(object_code, target)
             if len(_loaded) > MAX_LOADED:
                 _loaded.popitem(last=False)
-        _loaded.move_to_end(key)
         return _loaded[key]
 
 
@@ -95,8 +96,10 @@ def _checksum(key: str, object_code: bytes) -> bytes:
 
 @cache
 def _engine_version() -> str:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
+    import llvmlite
+
+    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
+    return f"{llvmlite.__version__} {hashlib.sha256(sources).hexdigest()}"
 
 
 def _hold_locks() -> None:

@@ -8,6 +8,8 @@ from denselet.engine.program import Order, Table
 from denselet.training.feeders import Arrays, feeder_for
 from denselet.training.step import Step
 
+_GRAIN = 32  # Data smaller than a batch shares its code with data of nearly its size.
+
 
 class Batches(Protocol):
     """Data that a step is being run over."""
@@ -33,7 +35,7 @@ class ArrayBatches:
 
     def __init__(self, step: Step, arrays: Arrays, batch_size: int, shuffle: bool = False) -> None:
         self.rows = len(arrays[0])
-        self.batch_size = min(batch_size, max(self.rows, 32))
+        self.batch_size = min(batch_size, ceil_div(self.rows, _GRAIN) * _GRAIN)
         self.count: int | None = ceil_div(self.rows, self.batch_size)
         self.cursor = 0
         shuffle = shuffle and self.rows > 1 and not step.changes_nothing

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import llvmlite
 import llvmlite.binding as llvm
 
 from denselet.engine.target import Target
 
-VERSION: str = llvmlite.__version__
 LOCK: Any = llvm.ffi.lib._lock  # llvmlite holds it during every call into LLVM.
 
 llvm.initialize_native_target()
@@ -45,9 +43,12 @@ class Library:
         self._object_code = object_code  # LLVM does not copy it.
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
+        self._addresses: dict[str, int] = {}  # Asking LLVM would wait for any compile to end.
 
     def address(self, name: str) -> int:
-        return int(self._engine.get_global_value_address(name))
+        if name not in self._addresses:
+            self._addresses[name] = self._engine.get_global_value_address(name)
+        return self._addresses[name]
 
 
 def _machine(target: Target) -> Any:
