@@ -8,7 +8,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import denselet
-from denselet.table.explanation import permutation_importance
+from denselet.table.importance import permutation_importance
 
 
 def table(extra):
@@ -68,13 +68,17 @@ def test_importance_of_a_line_is_known():
 
 
 def test_a_very_wide_table_is_shuffled_on_few_rows_and_still_ranked():
-    class FirstColumn:
+    class TwoColumns:
         rows = 0
 
         def predict(self, x):
             self.rows += len(x)
-            return x[:, 0]
+            return x[:, 700] + 2 * x[:, 900]
 
-    x, model = np.random.default_rng(0).normal(size=(2000, 1000)), FirstColumn()
-    assert permutation_importance(model, x, x[:, 0]).index[0] == "1"
-    assert model.rows < 2 * 100 * 1000
+    x, model = np.random.default_rng(0).normal(size=(2000, 1000)), TwoColumns()
+    x[:, 900] = x[:, 900] > 2  # So rare that a few rows at random would miss it.
+    rises = permutation_importance(model, x, x[:, 700] + 2 * x[:, 900])
+    assert list(rises.index[:2]) == ["701", "901"]
+    assert rises.iloc[0] == pytest.approx(2**0.5, rel=0.2)
+    assert rises.count() == 60
+    assert model.rows < 40 * 1000

@@ -8,7 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from denselet.plots import style
-from denselet.table.explanation import BASELINE, permutation_importance
+from denselet.table.explanation import BASELINE
+from denselet.table.importance import permutation_importance
 
 MOST_BARS = 20
 MOST_STEPS = 12

@@ -19,7 +19,7 @@ from denselet.table.baselines import Baseline, blind_guess
 from denselet.table.cross_validation import CrossValidation
 from denselet.table.estimators import TableEstimator
 from denselet.table.evaluation import Evaluation
-from denselet.table.explanation import permutation_importance
+from denselet.table.importance import permutation_importance
 from denselet.table.reading import Table
 from denselet.table.workflow import Training
 

@@ -15,6 +15,7 @@ from denselet.table.heads import Classes
 from denselet.table.model import TableModel
 
 SAMPLED_ROWS = 4000
+_CELLS_AT_ONCE = 4_000_000
 _AVERAGED_CELLS, _FEWEST_AVERAGED = 10_000_000, 10
 
 
@@ -133,6 +134,12 @@ def sample(rows: int, most: int) -> Array:
     if not rows:
         raise ValueError("Expected some rows, but got none.")
     return np.random.default_rng(0).choice(rows, min(rows, most), replace=False)
+
+
+def stretches(count: int, cells_each: int) -> list[slice]:
+    """Cut `count` things into stretches whose cells fit in memory at once."""
+    size = max(_CELLS_AT_ONCE // cells_each, 1)
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def places_among(classes: Any, labels: Any) -> Array:
