@@ -25,7 +25,7 @@ from denselet.table.columns.cells import (
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.dates import look_like_dates
 from denselet.table.columns.frames import as_frame
-from denselet.table.columns.numbers import are_fractions, look_like_numbers
+from denselet.table.columns.numbers import are_fractions, look_like_numbers, plain_numbers
 from denselet.table.columns.parsing import TRUTH, parse, read_values, refuse_any
 from denselet.table.columns.schema import Column, Kind
 from denselet.table.names import require_columns
@@ -45,6 +45,7 @@ _WHOLE_DATE = r"^\s*[0-3]?\d[-/.][0-3]?\d[-/.](19|20)\d\d\b"
 _ENOUGH_ROWS = 20  # With fewer, all cells can differ by chance.
 _NEARLY_ALL = 0.95
 _RUN = 20
+_SHORT_COLUMN = 2000
 
 
 def infer_columns(frame: pd.DataFrame, overrides: Mapping[str, str] = {}) -> list[Column]:
@@ -122,7 +123,11 @@ def _apparent_kind(values: pd.Series, column: Column) -> Kind:
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {column.name!r} has complex numbers.")
     text = as_text(values)
-    for rows in (_sample(text), text):  # A sparse column needs all of its rows.
+    sample = _sample(text)
+    plain = None if column.missing else plain_numbers(sample)
+    if plain is not None and np.isfinite(plain).sum() >= _ENOUGH_ROWS:
+        return "number"
+    for rows in (sample, text):  # A sparse column needs all of its rows.
         codes, cells = distinct(rows)
         filled = codes[~value_gaps(cells, column.missing)[codes]]
         if len(filled) >= _ENOUGH_ROWS:
@@ -134,7 +139,9 @@ def _apparent_kind(values: pd.Series, column: Column) -> Kind:
 
 def _sample(text: Text) -> Text:
     """Short runs of rows from all along a column."""
-    step = max(_RUN, len(text) // _RUN)
+    if len(text) <= _SHORT_COLUMN:
+        return text
+    step = len(text) // _RUN
     runs = (pa.chunked_array(text[start : start + _RUN]) for start in range(0, len(text), step))
     return pa.chunked_array([chunk for run in runs for chunk in run.chunks], text.type)
 

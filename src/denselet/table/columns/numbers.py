@@ -57,7 +57,7 @@ def read_numbers(
     text: Text, column: Column, clues: Clues
 ) -> tuple[NDArray[np.float64], Mask, Column]:
     """The values, which cells are not numbers, and `column` with the spelling that was found."""
-    if not column.missing and clues.decimal != "," and (values := _plain(text)) is not None:
+    if not column.missing and clues.decimal != "," and (values := plain_numbers(text)) is not None:
         start = text[:PROBE].to_pylist()
         if any(cell and "." in cell and not _EITHER.fullmatch(cell) for cell in start):
             column = replace(column, decimal=clues.hold(column.name, ".", _OPTION))
@@ -124,7 +124,7 @@ def _floats(text: Text) -> NDArray[np.float64]:
     return np.require(cast(text, pa.float64()), np.float64, ["W", "E"])
 
 
-def _plain(text: Text) -> NDArray[np.float64] | None:
+def plain_numbers(text: Text) -> NDArray[np.float64] | None:
     """The values, if they are written as programs write them."""
     with suppress(pa.ArrowInvalid):
         return _floats(text)
