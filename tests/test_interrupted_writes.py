@@ -77,7 +77,7 @@ def die_writing(size, write, *arguments):
 
 def kill_during(write, *arguments, size=100):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["pytest", "denselet.cli", "denselet.report"])
+    context.set_forkserver_preload(["pytest", "denselet.cli", "denselet.report.models"])
     child = context.Process(target=die_writing, args=(size, write, *arguments))
     child.start()
     child.join()

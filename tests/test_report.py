@@ -16,7 +16,6 @@ from sklearn import linear_model, metrics, pipeline, preprocessing
 from typer.testing import CliRunner
 
 import denselet
-from denselet import report
 from denselet.cli import app
 from denselet.table import bootstrap, workflow
 from denselet.table.baselines import fit_baselines
@@ -167,7 +166,7 @@ def test_the_command_reproduces_the_run():
 def test_a_failing_report_keeps_the_model_and_no_stale_page(monkeypatch):
     line = f"train shop.csv --target sold --out m {QUICK} --overwrite"
     run(line)
-    monkeypatch.setattr(report, "write_page", lambda *_: 1 / 0)
+    monkeypatch.setattr("denselet.report.models.write_page", lambda *_: 1 / 0)
     result = CliRunner().invoke(app, f"{line} --json".split())
     assert "The model is saved" in result.stderr
     assert json.loads(result.stdout)["target"] == "sold"

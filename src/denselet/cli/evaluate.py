@@ -32,13 +32,14 @@ def evaluate(
     from denselet.cli import output
     from denselet.table import evaluation
     from denselet.table.cluster import on_cluster
+    from denselet.table.estimators import load
 
-    estimator = options.load_model(model)
+    estimator = load(options.model_path(model))
     with on_cluster(scheduler):
         test = evaluation.evaluate(estimator, file, reading, target)
     summary = test.summary()
     if report:
-        from denselet.report import write_evaluation
+        from denselet.report.models import write_evaluation
 
         write_evaluation(report, estimator, test, file.name, with_rows=not no_rows)
     if as_json:

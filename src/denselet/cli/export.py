@@ -2,13 +2,17 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from denselet.cli import options
 from denselet.cli.destinations import check_destination
 from denselet.cli.errors import one_line_errors
+
+if TYPE_CHECKING:
+    from denselet.models import Model
+    from denselet.table.model import TableModel
 
 
 class Format(StrEnum):
@@ -24,17 +28,20 @@ def export(
     to: Annotated[Format | None, typer.Option(help="By default, the ending of --out.")] = None,
 ) -> None:
     """Write a model, with its preprocessing, as ONNX or as C."""
-    from denselet import saving
     from denselet.cli.output import say
     from denselet.export import export
 
     with one_line_errors():
         check_destination(out, inputs=[options.model_path(model)])
-        is_network = model.suffix in (".keras", ".h5", ".hdf5")
-        loaded = (
-            saving.load_model(model, compile=False)
-            if is_network
-            else options.load_model(model).model_
-        )
-        files = export(loaded, out, to and to.value)
+        files = export(_load(model), out, to and to.value)
     say(f"Wrote {' and '.join(map(str, files))}")
+
+
+def _load(path: Path) -> "Model | TableModel":
+    if path.suffix in (".keras", ".h5", ".hdf5"):
+        from denselet.saving import load_model
+
+        return load_model(path, compile=False)
+    from denselet.table.model import TableModel
+
+    return TableModel.load(options.model_path(path))

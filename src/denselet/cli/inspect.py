@@ -35,7 +35,7 @@ def inspect(
     if table.unseen_rows:
         table.notes.append(f"Types and counts rest on a sample of {len(table.frame):,} rows.")
     if report:
-        from denselet.report import write_inspection
+        from denselet.report.data import write_inspection
 
         source = f"A sample of {file.name}" if table.unseen_rows else file.name
         write_inspection(report, table, source, with_rows=not no_rows)

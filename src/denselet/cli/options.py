@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    from denselet.table.estimators import TableEstimator
 
 MODEL_FILE = "model.denselet"
 
@@ -58,9 +55,3 @@ def pairs(values: Iterable[str] | None, option: str) -> dict[str, str]:
 
 def model_path(given: Path) -> Path:
     return given / MODEL_FILE if given.is_dir() else given
-
-
-def load_model(given: Path) -> "TableEstimator":
-    from denselet import load
-
-    return load(model_path(given))

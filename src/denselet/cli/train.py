@@ -152,7 +152,7 @@ def _train(
             summary["compared"] = {each.name: each.summary() for each in baselines}
             folder.revise(output.to_json(summary))
         if not no_report:
-            from denselet.report import write_training
+            from denselet.report.models import write_training
 
             with output.progress("Writing the report", shown=not as_json):
                 command = reports.command_line(context)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from sklearn import metrics
 
 from denselet.data.rows import Array
 from denselet.plots import bins, style
@@ -65,6 +64,7 @@ def roc_curve(y_true: Any, probabilities: Any, classes: Sequence[Any] | None = N
     `classes` names the columns of `probabilities`. By default a frame's own names do, or else
     the sorted labels.
     """
+    from sklearn import metrics  # It takes half a second, which figures of data should not pay.
 
     def curve(hits: Array, chances: Array) -> tuple[Array, Array, float]:
         x, y, _ = metrics.roc_curve(hits, chances)
@@ -79,6 +79,7 @@ def precision_recall_curve(
     y_true: Any, probabilities: Any, classes: Sequence[Any] | None = None
 ) -> go.Figure:
     """With each class's average precision (AP). The arguments are those of `roc_curve`."""
+    from sklearn import metrics
 
     def curve(hits: Array, chances: Array) -> tuple[Array, Array, float]:
         precision, recall, _ = metrics.precision_recall_curve(hits, chances)

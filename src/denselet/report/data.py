@@ -1,8 +1,10 @@
 """A table's columns, and how they relate."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from denselet import plots
+from denselet.report.page import write_page
 from denselet.report.parts import (
     FEWEST_SHARING,
     Chart,
@@ -14,6 +16,7 @@ from denselet.report.parts import (
     Tiles,
     cell,
     number,
+    privacy,
     share,
     without_rare_values,
 )
@@ -22,6 +25,11 @@ from denselet.table.reading import Table
 
 _DISTRIBUTIONS, _CORRELATED, _PAIRED, _COLOURS = 12, 10, 4, 8
 _STATISTICS = ("min", "median", "max", "mean", "std")
+
+
+def write_inspection(path: Path, table: Table, source: str, with_rows: bool = True) -> None:
+    names = [column.name for column in table.columns]
+    write_page(path, source, privacy(with_rows), [data("The data", table, names, None, with_rows)])
 
 
 def data(

@@ -120,3 +120,9 @@ def without_rare_values(frame: pd.DataFrame) -> pd.DataFrame:
             counts = values.value_counts()
             frame[name] = values.cat.remove_categories(counts.index[counts < FEWEST_SHARING])
     return frame
+
+
+def privacy(with_rows: bool) -> str:
+    if with_rows:
+        return "This page holds sample rows of the data; --no-rows leaves them out."
+    return "This page holds summaries only, and no rows of the data."
