@@ -5,13 +5,12 @@ import pytest
 from scipy.special import erf
 
 from denselet import ops
-from denselet.core import trace
 from denselet.core.tensor import Tensor
 from denselet.core.variable import Tally, Variable
 from denselet.engine.gradients import gradients
 from denselet.engine.llvm import driver, jit
 from denselet.engine.memory import Counter, Matrix, Port
-from denselet.engine.program import Order, Program, Runner
+from denselet.engine.program import Order, Program, Runner, run_once
 from denselet.engine.target import Target
 from denselet.training.batches import run_all
 from denselet.training.step import Step
@@ -160,7 +159,7 @@ def test_waves_are_accurate_near_and_bounded_far(name, cpu):
 
 def test_reads_see_memory_as_the_step_found_it():
     a, b = Matrix([[1.0, 2.0]]), Matrix([[3.0, 4.0]])
-    trace.run_once([a.assign(b.read()), b.assign(a.read() * 2)])
+    run_once([a.assign(b.read()), b.assign(a.read() * 2)])
     assert (a.values.tolist(), b.values.tolist()) == ([[3, 4]], [[2, 4]])
 
 

@@ -194,3 +194,13 @@ def test_a_recipe_reaches_a_plain_networks_optimizer_or_is_refused():
     assert (config["learning_rate"], config["weight_decay"]) == (0.25, 0.5)
     with pytest.raises(ValueError, match=r"a plain network.*got \['bins'\]"):
         fitted(bins=8)
+
+
+def test_a_network_that_looks_at_its_whole_batch_still_predicts():
+    def network(features, outputs):
+        centre = denselet.layers.Lambda(lambda x: x - denselet.ops.mean(x, axis=0))
+        return denselet.Sequential([centre, denselet.layers.Dense(outputs)])
+
+    X = np.random.default_rng(0).normal(size=(90, 2))
+    model = denselet.TableRegressor(network=network, learning_rate=0.1).fit(X, X[:, 0])
+    assert model.score(X, X[:, 0]) > 0.9

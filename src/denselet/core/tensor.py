@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 import denselet  # For `denselet.ops`, which needs this module and so is loaded on first use.
-from denselet.core import trace
 from denselet.engine import graph
 from denselet.engine.graph import Node, Op, Shape
 from denselet.engine.memory import Matrix
+from denselet.engine.program import run_once
 
 Dims: TypeAlias = tuple[int | None, ...]
 Operand: TypeAlias = Union["Tensor", ArrayLike]
@@ -108,7 +108,7 @@ class Tensor:
                 "`keras.ops.where` in place of `if`."
             )
         result = Matrix(np.zeros(self.node.shape[:2]))
-        trace.run_once([result.assign(self.node)])
+        run_once([result.assign(self.node)])
         return result.values.reshape(np.array(self.shape, int)).astype(self.dtype)[()]
 
     def shown_as(self, dtype: str) -> "Tensor":

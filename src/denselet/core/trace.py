@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from denselet.engine.graph import Node
 from denselet.engine.memory import Counter, Matrix
+from denselet.engine.program import run_once
 
 if TYPE_CHECKING:
     from denselet.core.tensor import Tensor
@@ -78,9 +79,3 @@ def perform(effect: Node) -> None:
         trace.other_effects.append(effect)
     else:
         run_once([effect])
-
-
-def run_once(effects: list[Node]) -> None:
-    from denselet.engine.program import Program, Runner
-
-    Runner(Program(effects, capacity=1)).run(0, 1, 1)

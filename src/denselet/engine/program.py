@@ -172,3 +172,8 @@ class Runner:
     @cached_property
     def _crew(self) -> Crew:
         return Crew()
+
+
+def run_once(effects: Sequence[Node]) -> None:
+    """Carry out effects that take no rows."""
+    Runner(Program(effects, capacity=1)).run(0, 1, 1)

@@ -4,11 +4,9 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from denselet.core import trace
 from denselet.core.tensor import Dims
 from denselet.engine import graph
+from denselet.engine.folding import fixed_operands
 from denselet.engine.graph import SCALAR, Node, Op
 from denselet.engine.memory import Matrix
 
@@ -56,7 +54,7 @@ def obstacle(roots: Iterable[Node]) -> str | None:
 def distil(roots: Sequence[Node]) -> list[Node]:
     """Fold all that does not depend on the input, drop derivatives, and merge equal nodes."""
     varying = graph.ancestry(roots, lambda arg: arg.shape.batched)
-    done = _folded(arg for node in varying for arg in node.args if not arg.shape.batched)
+    done = _as_sources(fixed_operands(roots))
     merged: dict[Hashable, Node] = {}
     for node in varying:
         args = tuple(done[arg] for arg in node.args)
@@ -68,26 +66,12 @@ def distil(roots: Sequence[Node]) -> list[Node]:
     return [done[root] for root in roots]
 
 
-def _folded(nodes: Iterable[Node]) -> dict[Node, Node]:
-    """Have the engine evaluate `nodes`, in one program. Equal values become one node."""
-    matrices: dict[Node, Matrix] = {}
-    effects = []
-    for node in dict.fromkeys(nodes):
-        if node.op is Op.READ:
-            matrices[node] = node.detail
-        elif node.op is Op.CONSTANT:
-            with np.errstate(over="ignore"):
-                matrices[node] = Matrix(node.detail)
-        else:
-            matrices[node] = Matrix(np.zeros(node.shape[:2]))
-            effects.append(matrices[node].assign(node))
-    if effects:
-        trace.run_once(effects)
-
+def _as_sources(values: Mapping[Node, Matrix]) -> dict[Node, Node]:
+    """Equal values become one node."""
     known: dict[Hashable, Node] = {}
 
     def source(matrix: Matrix) -> Node:
         node = graph.constant(matrix.values.item()) if matrix.shape == SCALAR else matrix.read()
         return known.setdefault((matrix.shape, matrix.values.tobytes()), node)
 
-    return {node: source(matrix) for node, matrix in matrices.items()}
+    return {node: source(matrix) for node, matrix in values.items()}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from denselet._version import __version__
 from denselet.core.tensor import Tensor
+from denselet.engine.folding import folded
 from denselet.models import Model
 from denselet.saving import archive, model_from_bytes, model_to_bytes
 from denselet.table.encoding import Encoder, Raw
@@ -51,7 +52,11 @@ class TableModel:
 
     @cached_property
     def _step(self) -> Step:
-        return Step(self.formula, [(None, len(self.encoder.columns))])
+        def trained(raw: Tensor) -> Tensor:
+            result = self.formula(raw)
+            return Tensor(folded(result.node), result.shape)
+
+        return Step(trained, [(None, len(self.encoder.columns))])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_step"}

@@ -1,0 +1,39 @@
+"""Work out, once, what does not depend on the rows. It holds only while the weights stay still."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from denselet.engine import graph
+from denselet.engine.graph import Node, Op
+from denselet.engine.memory import Matrix
+from denselet.engine.program import run_once
+
+_CHANGING = (Op.BATCH_SIZE, Op.COUNTER)
+
+
+def fixed_operands(roots: Sequence[Node]) -> dict[Node, Matrix]:
+    """The value of each node that is the same for all batches, and feeds one that is not."""
+    varying: dict[Node, None] = {}
+    for node in graph.ancestry(roots):
+        if node.shape.batched or node.op in _CHANGING or not varying.keys().isdisjoint(node.args):
+            varying[node] = None
+    values: dict[Node, Matrix] = {}
+    effects = []
+    for node in dict.fromkeys(arg for x in varying for arg in x.args if arg not in varying):
+        if node.op is Op.READ:
+            values[node] = node.detail
+        elif node.op is Op.CONSTANT:
+            with np.errstate(over="ignore"):
+                values[node] = Matrix(node.detail)
+        else:
+            values[node] = Matrix(np.zeros(node.shape[:2]))
+            effects.append(values[node].assign(node))
+    if effects:
+        run_once(effects)
+    return values
+
+
+def folded(root: Node) -> Node:
+    values = fixed_operands([root])
+    return graph.substitute(root, {x: values[x].read() for x in values if x.args})
