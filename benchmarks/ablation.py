@@ -14,6 +14,7 @@ WITHOUT = {
     "the learned input scale": lambda recipes: [replace(r, scale_rate=0) for r in recipes],
     "dropout": lambda recipes: [replace(r, dropout=0) for r in recipes],
     "weight decay": lambda recipes: [replace(r, weight_decay=0) for r in recipes],
+    "averaged weights": lambda recipes: [replace(r, averaging=0) for r in recipes],
     "differing members": lambda recipes: [replace(recipes[0], activation="gelu")] * len(recipes),
     "the ensemble": lambda recipes: recipes[:1],
 }

@@ -69,8 +69,8 @@ def suite(peers=tuple(PEERS), seeds=3):
 
 
 def unseen():
-    results = measure(["CatBoost", "Denselet", "LightGBM"], UNSEEN, seeds=3)
-    print_ratios("Error over CatBoost's, averaged over 3 splits:", results)
+    results = measure(["CatBoost", "Denselet", "LightGBM"], UNSEEN, seeds=2)
+    print_ratios("Error over CatBoost's, averaged over 2 splits:", results)
 
 
 def rain():

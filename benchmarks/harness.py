@@ -33,15 +33,17 @@ def isolated(function, *arguments, cache=None):
 
 def run_python(code, *arguments, cache=None):
     """Return what `code` prints in a new process, whose compile cache is `cache` if given."""
-    environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
-    environment["KERAS_BACKEND"] = "tensorflow"
-    if cache:
-        environment["DENSELET_CACHE_DIR"] = cache
+    settings = environment() | ({"DENSELET_CACHE_DIR": cache} if cache else {})
     command = [sys.executable, "-c", code, *arguments]
-    process = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    process = subprocess.run(command, cwd=ROOT, env=settings, capture_output=True, text=True)
     if process.returncode:
         sys.exit(f"A measurement failed with status {process.returncode}:\n{process.stderr}")
     return process.stdout
+
+
+def environment():
+    kept = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
+    return kept | {"KERAS_BACKEND": "tensorflow"}
 
 
 def seconds(function, *arguments):
