@@ -59,9 +59,11 @@ def number(value: float | None) -> str:
 def progress(label: str, shown: bool) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the fraction done. The bar is drawn only on a terminal."""
     console = Console(stderr=True)
+    if not (shown and console.is_terminal):
+        yield lambda done: None
+        return
     columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
-    hidden = not (shown and console.is_terminal)
-    with Progress(*columns, console=console, transient=True, disable=hidden) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done: bar.update(task, total=1, completed=done)
 
