@@ -52,7 +52,7 @@ def parquet(columns, **options):
         HEADER + BODY + ",,1305,652.5\n",
         HEADER + BODY + "Total (30 rows),,1305,652.5\nAverage,,43.5,21.75\n",
         HEADER + BODY + "Gesamt,,1305,652.5\n\x1a",
-        HEADER + ",,-,-\n" + BODY,
+        HEADER + "---,---,---,---\n" + BODY,
         HEADER + ",,1/min,m2\n" + BODY,
         HEADER + "Group,Half,First measure,Second measure\n" + BODY,
     ],
@@ -63,9 +63,35 @@ def test_rows_that_are_no_data_are_skipped_with_a_note(content):
     assert (list(frame), frame.to_numpy().tolist()) == (list("ghxy"), ROWS)
 
 
-@pytest.mark.parametrize("last", [",,90,45", "Average,u,1,2", "Total Recall,u,1,2", ",u,9999,9999"])
+@pytest.mark.parametrize(
+    "last",
+    [",,90,45", ",,5000,", ",total,4,2", "Average,u,1,2", "Total Recall,u,1,2", ",u,9999,9999"],
+)
 def test_a_last_row_of_data_stays(last):
     assert len(read_table(text(HEADER + BODY + last))) == 31
+
+
+def test_max_is_no_statistic_above_the_total():
+    assert len(read_table(text(HEADER + BODY + "Max,u,1,2\nTotal,,1306,654.5\nMin,,0,0"))) == 31
+
+
+def test_a_first_row_of_gaps_or_of_like_words_is_no_row_of_units():
+    assert len(read_table(text(HEADER + ",,-,-\n" + BODY))) == 31
+    with pytest.raises(ValueError, match="'pending'"):
+        read(text(HEADER + "Ann,w,pending,pending\n" + BODY))
+
+
+def test_a_title_is_not_joined_to_names_that_it_cannot_tell_apart():
+    frame = read_table(text("Exported by,Ann\ng,h,x,x\n" + BODY))
+    assert list(frame) == ["g", "h", "x", "x.1"]
+
+
+def test_a_trailing_dash_makes_only_an_amount_negative():
+    frame = read_table(
+        text("amount,grade,years\n1.50-,2-,2010\u2013\n2.25,3,2011\n3.5,3-,2015\u2013")
+    )
+    assert frame["amount"].tolist() == [-1.5, 2.25, 3.5]
+    assert frame.dtypes.tolist()[1:] == ["category"] * 2
 
 
 def test_subtotals_are_refused():

@@ -140,11 +140,11 @@ def _bare(cells: Text) -> Text:
     if not matches(cells, r"[^-\d.,]|\d-$").any():
         return cells
     for pattern, replacement in (
-        (r"[\x{2212}\x{2013}]", "-"),
+        (r"\x{2212}|\x{2013}(\D*\d)", r"-\1"),
         (rf"^(?:{_CURRENCY})\s*-$|^-\s*(?:{_CURRENCY})$", "0"),  # An accountant's zero.
         (r"^\((.+)\)$", r"-\1"),
         (rf"^([-+]?){_UNIT}|{_UNIT}$", r"\1"),
-        (r"^\((.+)\)$|^(\d[\d.,]*)-$", r"-\1\2"),
+        (r"^\((.+)\)$|^(\d[\d.,]*[.,]\d+)-$", r"-\1\2"),
     ):
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells

@@ -13,8 +13,9 @@ import pyarrow as pa
 
 from denselet.table.columns.frames import check_width
 from denselet.table.reading import bombs
+from denselet.table.reading.body import data_rows
 from denselet.table.reading.delimited import Delimited, lines, open_text
-from denselet.table.reading.layout import Row, as_block, data_rows, quote
+from denselet.table.reading.layout import Row, as_block, quote
 from denselet.table.reading.options import ReadOptions
 from denselet.table.reading.workbooks import read_sheet
 

@@ -15,7 +15,8 @@ from denselet.table.columns.cells import Text, among, cast, spell
 from denselet.table.columns.numbers import proven_mark
 from denselet.table.names import some
 from denselet.table.reading import bombs
-from denselet.table.reading.layout import SAMPLE_ROWS, Row, as_block, data_rows, find_layout
+from denselet.table.reading.body import data_rows
+from denselet.table.reading.layout import SAMPLE_ROWS, Row, as_block, find_layout
 from denselet.table.reading.options import ReadOptions
 
 _LOADER = Path(__file__).with_name("sheet_loader.py")
