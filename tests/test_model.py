@@ -205,3 +205,19 @@ def test_a_changed_layer_waits_for_a_new_compile_however_often_it_predicts():
     assert [model.predict(x, verbose=0).item() for _ in range(4)] == [-1] * 4
     model.compile()
     assert model.predict(x, verbose=0).item() == 0
+
+
+def test_a_layers_metric_does_not_replace_the_loss():
+    class Counting(keras.layers.Layer):
+        def __init__(self):
+            super().__init__()
+            self.seven = keras.metrics.Mean(name="loss")
+
+        def call(self, x):
+            self.seven.update_state(7)
+            return x
+
+    model = keras.Sequential([keras.Input((1,)), Counting()])
+    model.compile("sgd", "mse")
+    scores = model.evaluate(np.ones((4, 1)), np.zeros(4), verbose=0, return_dict=True)
+    assert scores == {"loss": 1, "loss_1": 7}

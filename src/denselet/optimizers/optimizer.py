@@ -48,13 +48,14 @@ class Optimizer(Configurable):
             raise ValueError(
                 "Denselet's optimizers have no `gradient_accumulation_steps`. Use a larger batch."
             )
-        if ema_overwrite_frequency:
-            positive_integer("ema_overwrite_frequency", ema_overwrite_frequency)
+        if use_ema:
+            fraction("ema_momentum", ema_momentum)
+            positive_integer("ema_overwrite_frequency", ema_overwrite_frequency or 1)
         if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
             raise ValueError("Expected at most one of `clipnorm`, `clipvalue`, `global_clipnorm`.")
         self.name = name or type(self).__name__.lower()
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
-        self.use_ema, self.ema_momentum = use_ema, fraction("ema_momentum", ema_momentum)
+        self.use_ema, self.ema_momentum = use_ema, ema_momentum
         self.ema_overwrite_frequency = ema_overwrite_frequency
         self.loss_scale_factor = loss_scale_factor
         self.gradient_accumulation_steps = gradient_accumulation_steps

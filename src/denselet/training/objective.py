@@ -41,7 +41,10 @@ class Objective:
         """Trace one batch's loss and metrics. The layers update those that are `held` by them."""
         if self._watchers is None:
             self._watchers, by_key = self._make_metrics(names, targets, outputs)
-            self._report(by_key | {metric.name: metric for metric in held})
+            for metric in held:
+                if metric not in by_key.values():
+                    by_key[_unused(metric.name, by_key)] = metric
+            self._report(by_key)
         rows = ops.shape(outputs[0])[0]
         shares = _for_each(self.loss_weights, names, "`loss_weights`")
         terms = list(trace.current().penalties)
@@ -106,10 +109,14 @@ class Objective:
             stem = prefix + metric.name
             if weighted and stem in by_key:
                 stem = f"{prefix}weighted_{metric.name}"
-            choices = [stem, *(f"{stem}_{n + 1}" for n in range(len(by_key)))]
-            by_key[next(key for key in choices if key not in by_key)] = metric
+            by_key[_unused(stem, by_key)] = metric
         # Keras lists the metrics of several outputs by key, and those of one as they were given.
         return watchers, {**trackers, **dict(sorted(by_key.items()))} if len(names) > 1 else by_key
+
+
+def _unused(stem: str, taken: Mapping[str, Metric]) -> str:
+    choices = [stem, *(f"{stem}_{n + 1}" for n in range(len(taken)))]
+    return next(key for key in choices if key not in taken)
 
 
 def _loss_tracker(name: str) -> Mean:
