@@ -26,7 +26,9 @@ def learned(
         Chart(
             "Which columns matter",
             "How much worse the model does on test rows when one column is shuffled. "
-            "Columns that say the same thing share the credit.",
+            "Columns that say the same thing share the credit."
+            + " Only those that most move the predictions were measured."
+            * importance.hasnans,
             plots.importance(importance),
             "full",
         ),

@@ -26,6 +26,8 @@ MAX_NETWORKS = 100  # A tuned model of the best preset has up to 48.
 
 @dataclass
 class TableModel:
+    """The networks are finished: their weights must not change once it has predicted."""
+
     encoder: Encoder
     head: Head
     networks: list[Model]

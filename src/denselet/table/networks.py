@@ -11,6 +11,7 @@ from denselet.table.heads import Classes, Head
 from denselet.table.recipe import Recipe
 
 MAX_ONE_HOT = 100  # A plain network sees only this many of a column's commonest categories.
+MOST_DECAY = 0.3  # Of a weight, in one step. A search multiplies factors that could pass 1.
 
 
 def build(
@@ -46,6 +47,8 @@ def _default(
 
     def paced(layer: layers.Layer, x: Tensor, rate: float, decay: float = 1) -> Any:
         output = layer(x)
+        if (share := recipe.learning_rate * rate * recipe.weight_decay) * decay > MOST_DECAY:
+            decay = MOST_DECAY / share
         for weight in layer.weights:
             weight.rate_factor, weight.decay_factor = rate, decay
         return output

@@ -88,7 +88,7 @@ def choose(preset: str, rows: int, columns: int) -> Plan:
     cautious = replace(free, activation="tanh", learning_rate=0.003, number_rate=4)
     kinds = [base, sharp]
     if rows < FEW_ROWS:
-        kinds += [cautious if rows < 20 * columns else base, cautious]
+        kinds = [cautious] * 3 + [sharp] if rows < 20 * columns else [*kinds, base, cautious]
     count = 2 * round(
         _along(rows, {2000: 6, 4000: 4, 15_000: 3, 30_000: 2, 150_000: 2, 500_000: 1})
     )
