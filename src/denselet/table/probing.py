@@ -16,7 +16,7 @@ from denselet.table.model import TableModel
 
 SAMPLED_ROWS = 4000
 _CELLS_AT_ONCE = 4_000_000
-_AVERAGED_CELLS, _FEWEST_AVERAGED = 10_000_000, 10
+_AVERAGED_CELLS, _FEWEST_AVERAGED = 3_000_000, 10
 
 
 @dataclass

@@ -78,10 +78,6 @@ def choose(preset: str, rows: int, columns: int) -> Plan:
     )
     if rows < FEW_ROWS:
         base = replace(base, bins=48, number_rate=0.75, patience=0.4, averaging=0.01)
-    if preset == "fast":
-        small = replace(base, widths=base.widths[-2:], epochs=max(base.epochs * 2 // 3, 1))
-        return Plan(8, [small])
-
     free = replace(base, number_decay=1, category_decay=1)
     sharp = replace(free, activation="relu", dropout=0.03, number_rate=base.number_rate / 2)
     # With few rows, a network that saturates strays less far on a row unlike any it has seen.
@@ -89,6 +85,11 @@ def choose(preset: str, rows: int, columns: int) -> Plan:
     kinds = [base, sharp]
     if rows < FEW_ROWS:
         kinds = [cautious] * 3 + [sharp] if rows < 20 * columns else [*kinds, base, cautious]
+    if preset == "fast":
+        first = kinds[0]
+        small = replace(first, widths=first.widths[-2:], epochs=max(first.epochs * 2 // 3, 1))
+        return Plan(8, [small])
+
     count = 2 * round(
         _along(rows, {2000: 6, 4000: 4, 15_000: 3, 30_000: 2, 150_000: 2, 500_000: 1})
     )
