@@ -96,10 +96,10 @@ def _checksum(key: str, object_code: bytes) -> bytes:
 
 @cache
 def _engine_version() -> str:
-    import llvmlite
+    from denselet.engine.llvm import jit
 
     sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
-    return f"{llvmlite.__version__} {hashlib.sha256(sources).hexdigest()}"
+    return f"{jit.VERSION} {hashlib.sha256(sources).hexdigest()}"
 
 
 def _hold_locks() -> None:

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import llvmlite
 import llvmlite.binding as llvm
 
 from denselet.engine.target import Target
 
+VERSION: str = llvmlite.__version__
 LOCK: Any = llvm.ffi.lib._lock  # llvmlite holds it during every call into LLVM.
 
 llvm.initialize_native_target()
