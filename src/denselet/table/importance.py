@@ -42,12 +42,12 @@ def permutation_importance(model: Any, X: Any, y: Any) -> "pd.Series[float]":
     places = np.arange(width)
     if measured < width:
         places = np.argsort(-_stir(probe, raw, raw[orders[0]], usual), kind="stable")[:measured]
-    rises = np.full(width, np.nan)
+    rises, usual_error, shuffled = np.full(width, np.nan), error(usual), np.concatenate(orders)
     for place in places:
         altered = np.tile(raw, (len(orders), 1))
-        altered[:, place] = raw[np.concatenate(orders), place]
+        altered[:, place] = raw[shuffled, place]
         errors = map(error, np.split(probe.predict(altered), len(orders)))
-        rises[place] = np.mean(list(errors)) - error(usual)
+        rises[place] = np.mean(list(errors)) - usual_error
     name = f"Rise in {'log loss' if probe.classes else 'RMSE'}"
     return pd.Series(rises, probe.names, name=name).sort_values(ascending=False, kind="stable")
 

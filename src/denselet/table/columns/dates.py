@@ -90,22 +90,25 @@ def _with_time(year: int, month: int, day: int, match: re.Match[str]) -> datetim
     return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{time}{offset}")
 
 
-def _votes(cells: Iterable[str]) -> tuple[list[bool], re.Match[str] | None]:
+def _ending_in_years(cells: Iterable[str]) -> list[re.Match[str]]:
+    """The dates in figures that do not begin with a four-digit year."""
+    return [match for match in map(_NUMERIC.fullmatch, cells) if match and len(match[1]) <= 2]
+
+
+def _votes(dates: Iterable[re.Match[str]]) -> tuple[list[bool], re.Match[str] | None]:
     """A `day_first` for each date that allows only one order, and a date that allows both."""
     votes, unclear = [], None
-    for match in map(_NUMERIC.fullmatch, cells):
-        if match and len(match[1]) <= 2:
-            first, second = int(match[1]), int(match[3])
-            if (first > 12) != (second > 12):
-                votes.append(first > 12)
-            elif first != second and first <= 12:
-                unclear = unclear or match
+    for date in dates:
+        first, second = int(date[1]), int(date[3])
+        if (first > 12) != (second > 12):
+            votes.append(first > 12)
+        elif first != second and first <= 12:
+            unclear = unclear or date
     return votes, unclear
 
 
-def _refuse_short_years_first(cells: list[str], column: Column) -> None:
+def _refuse_short_years_first(dates: list[re.Match[str]], column: Column) -> None:
     """Two-digit years are read last, but last numbers that run from 1 to 31 look like days."""
-    dates = [match for match in map(_NUMERIC.fullmatch, cells) if match and len(match[1]) <= 2]
     lasts = {int(date[4]) for date in dates}
     if len(lasts) > _FEW_DAYS and lasts <= set(range(1, 32)) and max(lasts) >= 28:
         raise ValueError(
@@ -118,9 +121,10 @@ def _order(cells: list[str], column: Column, clues: Clues) -> bool | None:
     """Whether the day comes first; None if it makes no difference."""
     if clues.day_first is not None:
         return clues.day_first
+    dates = _ending_in_years(cells)
     if column.day_first is None:
-        _refuse_short_years_first(cells, column)
-    votes, unclear = _votes(cells)
+        _refuse_short_years_first(dates, column)
+    votes, unclear = _votes(dates)
     if votes:
         return 2 * sum(votes) >= len(votes)
     if not unclear:
@@ -128,8 +132,8 @@ def _order(cells: list[str], column: Column, clues: Clues) -> bool | None:
     if column.name in clues.chosen:
         return bool(clues.chosen[column.name])
     if "order" not in clues.shown:
-        dates = (text.filter(look_like_dates(text)).to_pylist() for text in clues.neighbours)
-        clues.shown["order"] = {vote for cells in dates for vote in _votes(cells)[0]}
+        others = (text.filter(look_like_dates(text)).to_pylist() for text in clues.neighbours)
+        clues.shown["order"] = {v for other in others for v in _votes(_ending_in_years(other))[0]}
     if unclear[2] == ".":  # Nobody who writes dots puts the month first.
         return True
     if column.day_first is not None:
