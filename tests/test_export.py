@@ -4,6 +4,7 @@ import os
 import random
 import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from denselet.cli import app
 from denselet.core import nest
 from denselet.engine import graph
 from denselet.table.columns import parse
+from denselet.table.reading import ReadOptions, read
 
 DATA = Path(os.environ.get("DENSELET_DATA", Path(__file__).parents[2] / "shared/data"))
 STRICT = ["cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
@@ -88,10 +90,11 @@ def raw_columns(model, frame):
         if column.kind == "category":
             columns[column.name] = np.array(["" if pd.isna(x) else str(x) for x in values], object)
             continue
-        values = parse(values, column)
+        values = parse(values, replace(column, missing=()))
         if column.kind == "date":
             values = (values - pd.Timestamp(0)) / pd.Timedelta(days=1)
-        columns[column.name] = values.to_numpy(np.float32, na_value=np.nan)
+        dtype = np.float64 if column.name in model.model_.encoder.centrings else np.float32
+        columns[column.name] = values.to_numpy(dtype, na_value=np.nan)
     return columns
 
 
@@ -314,6 +317,29 @@ def test_awkward_names_and_categories_stay_text(awkward):
     source = Path("m.c").read_text("ascii")
     assert re.findall("#include (.*)", source) == ["<math.h>", "<string.h>", '"m.h"']
     assert all("const" in line or "(" in line for line in re.findall("^static.*", source, re.M))
+
+
+@pytest.mark.parametrize("flags", [SANITIZED, ["-O3", "-ffast-math"]])
+def test_long_codes_late_hours_and_marks_agree_with_predict(flags):
+    chance, rows = np.random.default_rng(0), 600
+    shop, day = chance.integers(6, size=rows), chance.integers(28, size=rows)
+    frame = pd.DataFrame(
+        {
+            "barcode": np.where(shop < 3, 4006381333000, 5901234123000) + shop,
+            "when": pd.Timestamp("2024-06-01") + pd.to_timedelta(day, "D"),
+            "huge": chance.normal(size=rows) * 1e200,
+            "level": np.where(shop % 2, chance.normal(size=rows), -999.9),
+        }
+    )
+    frame.loc[::7, ["barcode", "when"]] = 4006381333999, pd.Timestamp("1900-01-01")
+    frame.to_csv("t.csv", index=False)
+    table = read("t.csv", ReadOptions(missing=("-999.9", "4006381333999", "1900-01-01")))
+    model = TableRegressor(preset="fast", column_types={c.name: c for c in table.columns})
+    model.fit(table.frame, shop % 2 * 5 + (day % 7 == 1) + frame["huge"] / 1e200)
+    late = frame[:40].assign(when=frame["when"] + pd.Timedelta("23:59:59.999") * (day % 2))
+    late.loc[1, "barcode"] = 9e15
+    check_table_in_onnx(model, late)
+    check_table_in_c(model, late, flags)
 
 
 def test_gaps_survive_fast_math(awkward):

@@ -6,7 +6,7 @@ import pytest
 
 from denselet.table.columns import infer_columns, parse
 from denselet.table.encoding import Encoder, run_formula
-from denselet.table.scaling import Scaler
+from denselet.table.scaling import Distribution, Scaler
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_a_rare_category_is_counted_but_not_stored(frame):
 def test_ranks_interpolate_between_knots():
     random = np.random.default_rng(0)
     values = np.stack([random.normal(size=999), random.integers(20, size=999)], 1).astype("f4")
-    scaler = Scaler.fit(values)
+    scaler = Scaler.of([Distribution.of(column) for column in values.T])
     _, ranks = run_formula(lambda x: list(scaler(x)), values * 1.1)
     for i, column in enumerate(values.T * 1.1):
         expected = np.interp(column, scaler.knots[i], scaler.ranks[i])

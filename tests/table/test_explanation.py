@@ -21,7 +21,9 @@ def table(extra):
 def test_few_columns_give_the_mean_over_all_orders():
     X, y = table(0)
     model = denselet.TableRegressor(preset="fast").fit(X, y)
-    typical = {"x0": X.x0.median(), "x1": X.x1.median(), "kind": "b"}
+    x0, x1, _ = model.model_.encoder.typical_row()
+    assert [x0, x1] == pytest.approx([X.x0.median(), X.x1.median()], abs=0.05)
+    typical = {"x0": x0, "x1": x1, "kind": "b"}
     row = X[X.kind == "a"].iloc[:1]
     expected = pd.Series(0.0, X.columns)
     for order in map(list, permutations(X.columns)):

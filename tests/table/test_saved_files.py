@@ -77,8 +77,7 @@ def test_max_is_no_statistic_above_the_total():
 
 def test_a_first_row_of_gaps_or_of_like_words_is_no_row_of_units():
     assert len(read_table(text(HEADER + ",,-,-\n" + BODY))) == 31
-    with pytest.raises(ValueError, match="'pending'"):
-        read(text(HEADER + "Ann,w,pending,pending\n" + BODY))
+    assert "row 1 has 'pending'" in read(text(HEADER + "Ann,w,pending,pending\n" + BODY)).notes[0]
 
 
 def test_a_title_is_not_joined_to_names_that_it_cannot_tell_apart():
@@ -124,7 +123,7 @@ def test_a_json_list():
 
 def test_numbers_with_many_strays_get_a_note():
     cells = [str(i / 2) if i % 10 else "<0.1" for i in range(30)]
-    assert "'<0.1' is no number" in read(text("\n".join(["x", *cells]))).notes[0]
+    assert "row 1 has '<0.1' (3 such in all)" in read(text("\n".join(["x", *cells]))).notes[0]
 
 
 def test_a_mark_for_a_gap_covers_every_spelling_and_type():

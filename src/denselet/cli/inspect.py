@@ -32,6 +32,7 @@ def inspect(
 
     table = read_sample(file, reading, types=options.pairs(types, "--type"))
     rows, columns = len(table.frame) + table.unseen_rows, profile(table)
+    table.notes.extend(table.unreadable.values())
     if table.unseen_rows:
         table.notes.append(f"Types and counts rest on a sample of {len(table.frame):,} rows.")
     if report:

@@ -17,7 +17,6 @@ class Vocabulary(NamedTuple):
 
 
 def vocabulary(encoder: "Encoder", column: "Column") -> Vocabulary:
-    from denselet.table.columns.cells import GAPS
     from denselet.table.encoding import UNKNOWN
 
     by_label = {label: code for code, label in enumerate(encoder.categories[column.name], 1)}
@@ -26,7 +25,7 @@ def vocabulary(encoder: "Encoder", column: "Column") -> Vocabulary:
     codes = {
         text: by_label[label] for text in spellings if (label := column.label(text)) in by_label
     }
-    gaps = sorted(GAPS.union(column.missing))
+    gaps = sorted(column.missing_marks)
     return Vocabulary(codes, gaps, encoder.code_of_gap(column.name), UNKNOWN)
 
 

@@ -30,7 +30,7 @@ class Formula:
     inputs: list[End]
     outputs: list[End]
     weight_names: Mapping[Matrix, str]
-    encoder: "Encoder | None" = None  # If set, the one input holds its raw numbers.
+    encoder: "Encoder | None" = None  # If set, the one input holds its narrow rows.
     labels: list[Any] = field(default_factory=list)  # If set, the last output is a place here.
 
     @property

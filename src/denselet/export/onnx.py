@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 OPSET, ML_OPSET, IR_VERSION = 17, 2, 8
 MAX_BYTES = 2**31 - 2**24  # Of weights. A protobuf message, graph included, ends at 2 GiB.
-FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
+FLOAT, DOUBLE, INT64 = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT64
 
 
 class Builder:
@@ -102,11 +102,17 @@ def _take_input(b: Builder, end: End) -> str:
 
 
 def _take_columns(b: Builder, encoder: "Encoder") -> str:
-    parts = []
+    parts, remainders = [], []
     for column in encoder.columns:
         x, is_text = column.name, column.kind == "category"
-        b.inputs.append(_declared(x, object if is_text else "float32"))
-        if is_text:
+        centring = encoder.centrings.get(column.name)
+        b.inputs.append(_declared(x, object if is_text else "float64" if centring else "float32"))
+        if centring:
+            origin, scale = (b.constant(number, "float64") for number in centring)
+            precise = b.add("Mul", b.add("Sub", x, origin), scale)
+            x = b.add("Cast", precise, to=FLOAT)
+            remainders.append(b.reshape(_remainder(b, precise, x), 1))
+        elif is_text:
             known = vocabulary(encoder, column)
             codes = known.codes | dict.fromkeys(known.gaps, known.code_of_gap)
             x = b.add(
@@ -118,7 +124,12 @@ def _take_columns(b: Builder, encoder: "Encoder") -> str:
                 default_float=float(known.unknown),
             )
         parts.append(b.reshape(x, 1))
-    return b.add("Concat", *parts, axis=1)
+    return b.add("Concat", *parts, *remainders, axis=1)
+
+
+def _remainder(b: Builder, precise: str, nearest: str) -> str:
+    rest = b.add("Cast", b.add("Sub", precise, b.add("Cast", nearest, to=DOUBLE)), to=FLOAT)
+    return b.add("Where", b.add("IsInf", nearest), b.number(0), rest)
 
 
 def _give_output(b: Builder, end: End, x: str) -> None:

@@ -46,15 +46,17 @@ def of_network(model: Model) -> Formula:
 
 
 def of_table(model: "TableModel") -> Formula:
-    from denselet.table.encoding import LARGEST
     from denselet.table.heads import Numbers
+    from denselet.table.precision import LARGEST
 
     head = model.head
+    if isinstance(head, Numbers) and head.scale and not 1e-36 < head.scale < 1e36:
+        raise ValueError("An export gives float32, which cannot hold this target. Rescale it.")
 
     def predict(raw: Tensor) -> list[Tensor]:
         # Not `clip`: a gap must stay NaN, and runtimes differ on the larger of NaN and a number.
         raw = ops.where(raw > LARGEST, LARGEST, ops.where(raw < -LARGEST, -LARGEST, raw))
-        scores = model.formula(raw)
+        scores = model.formula(model.encoder.without_marks(raw))
         if isinstance(head, Numbers):
             return [head.decode(scores, ops.maximum)[:, 0]]
         if len(head.labels) == 2:
@@ -63,7 +65,7 @@ def of_table(model: "TableModel") -> Formula:
 
     labels = [] if isinstance(head, Numbers) else head.labels
     names = ["probabilities", "label"] if labels else ["prediction"]
-    shape = None, len(model.encoder.columns)
+    shape = None, model.encoder.width
     formula = _traced(predict, {"raw": shape}, lambda _: names, model.networks)
     return replace(formula, encoder=model.encoder, labels=labels)
 

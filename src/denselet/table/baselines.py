@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from denselet.data.rows import Array
 from denselet.table.encoding import Encoder
+from denselet.table.precision import LARGEST
 from denselet.table.scores import Predictions, Scores, score
 from denselet.table.workflow import Training
 
@@ -107,8 +108,8 @@ def _fit(rival: _Rival, training: Training) -> Baseline:
     model = make_pipeline(_preparation(encoder), rival.model)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        model.fit(encoder.raw(training.features.iloc[kept]).astype(float), y[kept])
-    raw = encoder.raw(test.features).astype(float)
+        model.fit(_finite(encoder.raw(training.features.iloc[kept])), y[kept])
+    raw = _finite(encoder.raw(test.features))
     chunks = np.split(raw, range(room, len(raw), room))
     if chances is None:
         predictions = Predictions(np.concatenate([model.predict(chunk) for chunk in chunks]))
@@ -122,6 +123,10 @@ def _fit(rival: _Rival, training: Training) -> Baseline:
     if chances is not None and not hasattr(model, "predict_proba"):
         scores["log_loss"] = None
     return Baseline(rival.name, predictions, scores, len(kept), seconds)
+
+
+def _finite(raw: Array) -> Array:
+    return raw.clip(-LARGEST, LARGEST)
 
 
 def _preparation(encoder: Encoder) -> Any:

@@ -1,12 +1,14 @@
 """From typed columns to the numbers that a network takes, all learned from the training rows.
 
-`Encoder.raw` does what needs Python: it parses cells, and gives a float for each. The rest is the
-formula `Encoder.features`, compiled for training and prediction, and exported with a model.
+`Encoder.raw` does what needs Python: it parses cells, and gives a float64 for each. `narrow` brings
+those to float32. The rest is the formula `Encoder.features`, compiled for training and prediction,
+and exported with a model.
 """
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from itertools import zip_longest
 from math import nan
 from typing import Any, NamedTuple, Self
 
@@ -17,19 +19,22 @@ from numpy.typing import NDArray
 from denselet import ops
 from denselet.core.tensor import Tensor
 from denselet.table.columns import Column, parse
-from denselet.table.columns.parsing import TRUTH, label_of
-from denselet.table.scaling import Scaler
+from denselet.table.columns.dates import date_marks
+from denselet.table.columns.numbers import numeric_marks
+from denselet.table.columns.parsing import label_of
+from denselet.table.precision import LARGEST, Centring, as_seen, centred
+from denselet.table.scaling import Distribution, Scaler, in_parts
 from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
 
-Raw = NDArray[np.float32]
+Raw = NDArray[np.float64]
+Narrow = NDArray[np.float32]
 
 USED_KINDS = ("number", "boolean", "date", "category")
 MAX_CATEGORIES = 10_000  # In one column. Rarer ones than these count as unknown.
 SAMPLED_ROWS = 100_000  # Enough for any quantile.
 ROWS_A_CROWDED_DAY = 10
 UNKNOWN = 0
-LARGEST = 1e30
 _FEW_ROWS = 32
 _ROWS_IN_CACHE = 4096
 
@@ -51,6 +56,7 @@ class Encoder:
     with_time_of_day: list[str]
     scaler: Scaler | None = None
     day_spans: dict[str, list[int]] = field(default_factory=dict)  # The first day, and how many.
+    centrings: dict[str, Centring] = field(default_factory=dict)  # Where float32 is too coarse.
     _codes: dict[str, dict[str, int]] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -58,6 +64,9 @@ class Encoder:
             name: {category: code for code, category in enumerate(categories, start=1)}
             for name, categories in self.categories.items()
         }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"centrings": {}, **state})  # Pickles of format 1 have none.
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, columns: Sequence[Column]) -> tuple[Self, Raw]:
@@ -73,9 +82,8 @@ class Encoder:
         )
         raw = cls._stack([encoder._of_values(parsed[c.name], c) for c in columns], len(frame))
         if encoder.places(numeric=True):
-            rows = np.random.default_rng(0).integers(len(raw), size=SAMPLED_ROWS)
-            sample = raw[np.sort(rows)] if len(raw) > SAMPLED_ROWS else raw
-            encoder.scaler = Scaler.fit(*run_formula(encoder._measures, sample))
+            rows = np.random.default_rng(0).choice(len(raw), min(len(raw), SAMPLED_ROWS), False)
+            encoder._fit_scaler(raw[np.sort(rows)])
         for column, days in zip(columns, raw.T, strict=True):
             if column.kind == "date" and (span := _crowded_span(days)):
                 encoder.day_spans[column.name] = span
@@ -93,20 +101,64 @@ class Encoder:
         ]
         return self._stack(numbers, len(frame))
 
-    def features(self, raw: Tensor) -> Features:
+    def narrow(self, raw: Raw) -> Narrow:
+        """The formula's input: each column as float32, then the remainder of each centred one."""
+        narrow = np.empty((len(raw), self.width), np.float32)
+        np.clip(raw, -LARGEST, LARGEST, out=narrow[:, : len(self.columns)], casting="same_kind")
+        if self.centrings:
+            places, (origins, scales) = (
+                self.centred_places,
+                np.transpose([*self.centrings.values()]),
+            )
+            parts = in_parts(centred(raw[:, places], origins, scales))
+            narrow[:, places], narrow[:, len(self.columns) :] = parts
+        return narrow
+
+    def features(self, narrow: Tensor) -> Features:
         numbers = ranks = codes = days = None
         if self.scaler:
-            numbers, ranks = self.scaler(self._measures(raw))
+            numbers, ranks = self.scaler(*self._quantities(narrow))
             if gappy := [
                 i for i in self.places(numeric=True) if self.columns[i].name in self.with_gaps
             ]:
-                numbers = ops.concatenate([numbers, ops.isnan(raw[:, gappy])], axis=1)
+                numbers = ops.concatenate([numbers, ops.isnan(narrow[:, gappy])], axis=1)
         if self.categories:
-            codes = raw[:, self.places(numeric=False)]
+            codes = narrow[:, self.places(numeric=False)]
         if self.day_spans:
-            places = [i for i, column in enumerate(self.columns) if column.name in self.day_spans]
-            days = ops.floor(raw[:, places]) - [first - 1 for first, _ in self.day_spans.values()]
+            whole = ops.concatenate([self._day(narrow, name)[0] for name in self.day_spans], 1)
+            days = whole - [first - 1 for first, _ in self.day_spans.values()]
+            days = ops.where(ops.isnan(days), UNKNOWN, days)
         return Features(numbers, ranks, codes, days)
+
+    def without_marks(self, narrow: Tensor) -> Tensor:
+        """Turn the user's marks for a missing value into NaN, for a caller that does not parse."""
+        marks = [_marks(column) for column in self.columns]
+        owners = [*range(len(self.columns)), *self.centred_places]
+        lasts = [self._remainder(i) or i for i in range(len(self.columns))]
+        for row in zip_longest(*marks, fillvalue=nan):
+            equal = ops.equal(narrow, self.narrow(np.array([row]))[0])
+            narrow = ops.where((equal[:, : len(lasts)] & equal[:, lasts])[:, owners], nan, narrow)
+        return narrow
+
+    def typical_row(self) -> Raw:
+        """The training rows' median of each quantity, and their commonest of each category."""
+        row = np.array([bool(self.categories.get(column.name)) for column in self.columns], float)
+        if self.scaler:
+            places = self.places(numeric=True)
+            row[places] = self.scaler.medians[: len(places)]
+        for place, (origin, scale) in zip(
+            self.centred_places, self.centrings.values(), strict=True
+        ):
+            row[place] = row[place] / scale + origin
+        return row
+
+    @property
+    def width(self) -> int:
+        return len(self.columns) + len(self.centrings)
+
+    @cached_property
+    def centred_places(self) -> list[int]:
+        return [i for i, column in enumerate(self.columns) if column.name in self.centrings]
 
     def places(self, numeric: bool) -> list[int]:
         return [i for i, c in enumerate(self.columns) if (c.kind != "category") == numeric]
@@ -146,13 +198,15 @@ class Encoder:
             "with_time_of_day": self.with_time_of_day,
             "scaler": self.scaler and self.scaler.to_json(),
             "day_spans": self.day_spans,
+            "centrings": self.centrings,
         }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         columns = [Column(**column) for column in data["columns"]]
+        centrings = {name: Centring(*pair) for name, pair in data.get("centrings", {}).items()}
         scaler = data["scaler"] and Scaler.from_json(data["scaler"])
-        return cls(**{**data, "columns": columns, "scaler": scaler})
+        return cls(**{**data, "columns": columns, "scaler": scaler, "centrings": centrings})
 
     def _require_columns(self, frame: pd.DataFrame) -> dict[str, int]:
         """Where each of the frame's columns stands, once it is sure that none is lacking."""
@@ -166,23 +220,34 @@ class Encoder:
 
     @staticmethod
     def _stack(columns: Sequence[Any], rows: int) -> Raw:
-        raw = np.empty((rows, len(columns)), np.float32)
-        with np.errstate(over="ignore"):
-            for start in range(0, rows, _ROWS_IN_CACHE):
-                part = slice(start, start + _ROWS_IN_CACHE)
-                block = np.array([values[part] for values in columns], np.float32)
-                raw[part] = block.clip(-LARGEST, LARGEST, out=block).T
+        raw = np.empty((rows, len(columns)))
+        for start in range(0, rows, _ROWS_IN_CACHE):
+            part = slice(start, start + _ROWS_IN_CACHE)
+            raw[part] = np.array([values[part] for values in columns], float).T
         return raw
+
+    def _fit_scaler(self, sample: Raw) -> None:
+        quantities = []
+        for place in self.places(numeric=True):
+            column, values = self.columns[place], Distribution.of(sample[:, place])
+            choose = Centring.of_dates if column.kind == "date" else Centring.of_numbers
+            if centring := choose(values):
+                self.centrings[column.name] = centring
+            quantities.append(as_seen(values, centring))
+        if any(column.kind == "date" for column in self.columns):
+            (calendar,) = run_formula(self._calendars, self.narrow(sample))
+            quantities += [as_seen(Distribution.of(values), None) for values in calendar.T]
+        self.scaler = Scaler.of(quantities)
 
     def _of_values(self, values: "pd.Series[Any]", column: Column) -> NDArray[Any]:
         """The raw numbers of a parsed column."""
         if column.kind == "category":
             codes = [self._code(column.name, label) for label in values.cat.categories]
             codes.append(self.code_of_gap(column.name))
-            return np.array(codes, np.float32).take(values.cat.codes)
+            return np.array(codes, float).take(values.cat.codes)
         if column.kind == "date":
             return np.asarray(_days(values.to_numpy()))
-        return values.to_numpy() if values.dtype == float else values.to_numpy("f4", na_value=nan)
+        return values.to_numpy() if values.dtype == float else values.to_numpy("f8", na_value=nan)
 
     def _of_cells(self, cells: list[Any], column: Column) -> list[float] | None:
         """The same for a few cells as they came, unless one of them needs `parse`."""
@@ -190,47 +255,77 @@ class Encoder:
         if column.kind == "number":
             return cells if types <= {float, int} and not column.missing else None
         if column.kind == "date":
-            plain = types == {pd.Timestamp} and not any(cell.tzinfo for cell in cells)
+            plain = types == {pd.Timestamp} and not (column.missing or any(c.tzinfo for c in cells))
             return [_days(cell.asm8.astype("M8[us]")) for cell in cells] if plain else None
         if not all(type(c) in (str, int, bool) or pd.isna(c) is True for c in cells):
             return None
         texts = ("" if pd.isna(cell) else str(cell).strip() for cell in cells)
-        labels = (label_of(text, column) or "" for text in texts)
         if column.kind == "boolean":
-            return [TRUTH.get(label, nan) for label in labels]
-        return [self._code(column.name, label) for label in labels]
+            return [nan if truth is None else truth for truth in map(column.truth, texts)]
+        return [self._code(column.name, label_of(text, column) or "") for text in texts]
 
     def _code(self, name: str, label: str) -> int:
         return self._codes[name].get(label, UNKNOWN)
 
-    def _measures(self, raw: Tensor) -> Tensor:
-        """All that is a quantity: the numbers, truths and dates, then the dates' calendar."""
-        parts = [raw[:, self.places(numeric=True)]]
-        for i, column in enumerate(self.columns):
-            if column.kind == "date":
-                parts += _calendar(raw[:, [i]], column.name in self.with_time_of_day)
+    def _remainder(self, place: int) -> int | None:
+        """Where a column's second part stands in a narrow row, if it has one."""
+        places = self.centred_places
+        return len(self.columns) + places.index(place) if place in places else None
+
+    def _quantities(self, narrow: Tensor) -> list[Tensor]:
+        """The numbers, truths and dates, then the dates' calendars, in one part or in two."""
+        places = self.places(numeric=True)
+        values = narrow[:, places]
+        if any(column.kind == "date" for column in self.columns):
+            values = ops.concatenate([values, self._calendars(narrow)], axis=1)
+        if not self.centrings:
+            return [values]
+        seconds = [self._remainder(place) or 0 for place in places]
+        seconds += [0] * (ops.shape(values)[1] - len(places))
+        return [values, ops.where(np.array(seconds) > 0, narrow[:, seconds], 0)]
+
+    def _calendars(self, narrow: Tensor) -> Tensor:
+        parts: list[Tensor] = []
+        for name in (column.name for column in self.columns if column.kind == "date"):
+            whole, time_of_day = self._day(narrow, name)
+            parts += [*_calendar(whole), *[time_of_day] * (name in self.with_time_of_day)]
         return ops.concatenate(parts, axis=1)
 
+    def _day(self, narrow: Tensor, name: str) -> tuple[Tensor, Tensor]:
+        """A date's whole days since 1970, and the share of a day that is left."""
+        place = [column.name for column in self.columns].index(name)
+        days = narrow[:, [place]]
+        whole = ops.floor(days)
+        if (second := self._remainder(place)) is None:
+            return whole, days - whole
+        rest = narrow[:, [second]]
+        whole -= ops.equal(days, whole) & (rest < 0)  # Just before midnight, days round up.
+        return whole + self.centrings[name].origin, days - whole + rest
 
-def run_formula(formula: Any, raw: Raw) -> list[Raw]:
-    """Compile a formula of the raw numbers, and run it over all the rows."""
-    step = Step(formula, [(None, raw.shape[1])])
-    return run_all(step, [raw], ROWS_PER_PREDICTION)
+
+def run_formula(formula: Any, narrow: Narrow) -> list[Narrow]:
+    """Compile a formula, and run it over all the rows."""
+    step = Step(formula, [(None, narrow.shape[1])])
+    return run_all(step, [narrow], ROWS_PER_PREDICTION)
+
+
+def _marks(column: Column) -> list[float]:
+    if column.kind == "date":
+        return list(_days(date_marks(column)))
+    decimal = f".{column.decimal or ''}"
+    return [] if column.kind == "category" else numeric_marks(column.missing, decimal)
 
 
 def _days(dates: Any) -> Any:
     return (dates - np.datetime64(0, "us")) / np.timedelta64(86_400_000_000, "us")
 
 
-def _calendar(days: Tensor, with_time_of_day: bool) -> Iterator[Tensor]:
-    whole = ops.floor(days)
+def _calendar(whole: Tensor) -> Iterator[Tensor]:
     years = (whole + 0.5) / 365.2425
     months = years * 12
     yield whole + 3 - 7 * ops.floor((whole + 3.5) / 7)  # The day of the week, from Monday.
     yield years - ops.floor(years)
     yield months - ops.floor(months)  # The time of the month, to within two days.
-    if with_time_of_day:
-        yield days - whole
 
 
 def frequent_categories(values: "pd.Series[Any]") -> list[str]:
@@ -242,12 +337,11 @@ def frequent_categories(values: "pd.Series[Any]") -> list[str]:
 
 def _crowded_span(days: Raw) -> list[int] | None:
     """With many rows a day, the day itself can be learned, like its weather or its news."""
-    known = days[~np.isnan(days)]
-    if not len(known):
+    known, rows = np.unique(np.floor(days[~np.isnan(days)]), return_counts=True)
+    if not len(shared := known[rows > 1]):
         return None
-    first, last = math.floor(known.min()), math.floor(known.max())
-    count = last - first + 1
-    return [first, count] if count <= min(len(known) / ROWS_A_CROWDED_DAY, MAX_CATEGORIES) else None
+    first, count = int(shared[0]), int(np.ptp(shared)) + 1
+    return [first, count] if count <= min(rows.sum() / ROWS_A_CROWDED_DAY, MAX_CATEGORIES) else None
 
 
 def _has_times(dates: "pd.Series[Any]") -> bool:

@@ -12,10 +12,12 @@ from sklearn.utils import check_array, check_random_state, estimator_html_repr
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from denselet._warnings import warn
 from denselet.data.rows import Array
 from denselet.saving.archive import FilePath, loading
 from denselet.table import display, explanation, inputs, planning
-from denselet.table.columns import Column, as_frame, infer_columns
+from denselet.table.columns import Column, as_frame
+from denselet.table.columns.inference import infer_frame
 from denselet.table.encoding import USED_KINDS
 from denselet.table.ensemble import Searcher
 from denselet.table.heads import MAX_CLASSES, THRESHOLD_GOALS, Classes, Head, Numbers
@@ -96,9 +98,13 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         for name, part in vars(rows).items():
             if part is not None and len(part) != len(frame):
                 raise ValueError(f"X has {len(frame)} rows, but {name} has {len(part)}.")
+        name = str(getattr(y, "name", None) or "target")
+        frame, rows, notes = self._with_targets(frame, rows, name)
         frame, rows = apply_counts(frame, rows)
         head, rows = self._head(rows)
-        columns = self._columns(frame, guess=hasattr(X, "columns"))
+        frame, columns = self._typed(frame, notes, guess=hasattr(X, "columns"))
+        for note in notes:
+            warn(note)
         used = [column for column in columns if column.kind in USED_KINDS]
         if not used:
             raise ValueError(f"No column is left to learn from. {' '.join(_notes(columns))}")
@@ -112,9 +118,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             )
         plan = partial(planning.plan, self.get_params(deep=False))
         model = train(frame, used, rows, head, plan, seed, goal, progress, search, stream)
-        name = str(getattr(y, "name", None) or "target")
         kind: Any = "category" if isinstance(head, Classes) else "number"
         self._adopt(model, columns, Column(name, kind), hasattr(X, "columns"))
+        self.notes_ += notes
         return self
 
     def novelties(self, X: Any) -> dict[str, dict[str, int]]:
@@ -163,17 +169,29 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
         raise NotImplementedError
 
-    def _columns(self, frame: pd.DataFrame, guess: bool) -> list[Column]:
+    def _with_targets(
+        self, frame: pd.DataFrame, rows: Labelled, name: str
+    ) -> tuple[pd.DataFrame, Labelled, list[str]]:
+        return frame, rows, []
+
+    def _typed(
+        self, frame: pd.DataFrame, notes: list[str], guess: bool
+    ) -> tuple[pd.DataFrame, list[Column]]:
         """A numeric array's columns are taken as numbers, whatever they look like."""
         given = dict(self.column_types or {})
         spelt = {name: column for name, column in given.items() if isinstance(column, Column)}
         kinds = {name: c.kind if isinstance(c, Column) else c for name, c in given.items()}
         if not guess:
             kinds = {str(name): "number" for name in frame.select_dtypes("number")} | kinds
-        return [spelt.get(column.name, column) for column in infer_columns(frame, kinds)]
+        typed = infer_frame(frame, kinds, spelt)
+        notes += [note for each in typed for note in each.notes]
+        values = pd.DataFrame({each.column.name: each.values.array for each in typed}, copy=False)
+        return values, [each.column for each in typed]
 
     def _adopt(self, model: TableModel, columns: list[Column], target: Column, named: bool) -> None:
-        self.model_, self.columns_, self.target_ = model, columns, target
+        used = {column.name: column for column in model.encoder.columns}  # With no rare labels.
+        self.columns_ = [used.get(column.name) or column.knowing(()) for column in columns]
+        self.model_, self.target_ = model, target
         self.used_columns_, self.notes_ = model.encoder.columns, _notes(columns)
         self.n_features_in_ = len(columns)
         self.__dict__.pop("feature_names_in_", None)
@@ -185,10 +203,14 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
             return as_frame(X)
-        frame = inputs.checked_frame(X)
+        frame, kind = inputs.checked_frame(X), type(self).__name__
+        if hasattr(self, "feature_names_in_"):
+            warn(f"X does not have valid feature names, but {kind} was fitted with feature names")
+        elif any(isinstance(name, str) for name in getattr(X, "columns", ())):
+            warn(f"X has feature names, but {kind} was fitted without feature names")
         if frame.shape[1] != self.n_features_in_:
             raise ValueError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"X has {frame.shape[1]} features, but {kind} is expecting "
                 f"{self.n_features_in_} features as input."
             )
         return frame.set_axis([column.name for column in self.columns_], axis=1)
@@ -295,6 +317,17 @@ class TableRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
     def _numbers(self) -> Numbers:
         assert isinstance(self.model_.head, Numbers)
         return self.model_.head
+
+    def _with_targets(
+        self, frame: pd.DataFrame, rows: Labelled, name: str
+    ) -> tuple[pd.DataFrame, Labelled, list[str]]:
+        """Read a target that is text, and drop the few rows in which it is no number."""
+        if rows.y.dtype.kind not in "OU":
+            return frame, rows, []
+        ((_, y, notes),) = infer_frame(pd.DataFrame({name: rows.y}), {name: "number"})
+        if len(kept := np.flatnonzero(y.notna())) < len(y):
+            notes.append(f"Rows dropped for having no {name}: {len(y) - len(kept):,}.")
+        return frame.iloc[kept], replace(rows, y=y.to_numpy())[kept], notes
 
     def _head(self, rows: Labelled) -> tuple[Head, Labelled]:
         y = check_array(rows.y, dtype=float, ensure_2d=False, input_name="y")

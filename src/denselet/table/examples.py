@@ -6,7 +6,7 @@ from typing import Any
 
 from denselet.core.tensor import Tensor
 from denselet.data.rows import Array
-from denselet.table.encoding import Encoder, Raw
+from denselet.table.encoding import Encoder, Narrow
 from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
 
@@ -41,7 +41,7 @@ class Featurizer:
             self._names = list(found)
             return list(found.values())
 
-        self._step = Step(present, [(None, len(encoder.columns))])
+        self._step = Step(present, [(None, encoder.width)])
 
-    def __call__(self, raw: Raw) -> dict[str, Array]:
+    def __call__(self, raw: Narrow) -> dict[str, Array]:
         return dict(zip(self._names, run_all(self._step, [raw], ROWS_PER_PREDICTION), strict=True))

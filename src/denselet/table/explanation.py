@@ -8,7 +8,7 @@ import pandas as pd
 
 from denselet.data.rows import Array
 from denselet.table.columns.frames import unique_names
-from denselet.table.encoding import Encoder, Raw
+from denselet.table.encoding import Raw
 from denselet.table.heads import Classes
 from denselet.table.model import TableModel
 from denselet.table.probing import stretches
@@ -24,7 +24,7 @@ Game = Callable[[Array], Array]
 
 def explain(model: TableModel, frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Shapley values against the typical row, for each of `names`, and then the baseline."""
-    raw, typical = model.encoder.raw(frame), typical_row(model.encoder)
+    raw, typical = model.encoder.raw(frame), model.encoder.typical_row()
     shapley = _exact if len(typical) <= MOST_EXACT_COLUMNS else _sampled
     outputs = _explained_outputs(model, raw)
     baselines = model.predict(typical[None])[0]
@@ -36,15 +36,6 @@ def explain(model: TableModel, frame: pd.DataFrame, names: Sequence[str]) -> pd.
         shares[part, places] = shapley(play, len(typical))
     _, *columns = unique_names([BASELINE, *names])
     return pd.DataFrame(shares, frame.index, columns).assign(**{BASELINE: baselines[outputs]})
-
-
-def typical_row(encoder: Encoder) -> Raw:
-    """The training rows' median of each quantity, and their commonest of each category."""
-    row = np.array([bool(encoder.categories.get(c.name)) for c in encoder.columns], np.float32)
-    if encoder.scaler:
-        places = encoder.places(numeric=True)
-        row[places] = encoder.scaler.medians[: len(places)]
-    return row
 
 
 def _explained_outputs(model: TableModel, raw: Raw) -> Array:

@@ -23,6 +23,7 @@ from denselet.metrics.metric import MeanMetricWrapper, Metric
 MAX_CLASSES = 1000
 MIN_ROWS_TO_CALIBRATE = 50
 KEPT_ERRORS = 2000
+LARGEST_TARGET = 1e100  # Scores need squares, and sums of those.
 
 
 @dataclass
@@ -116,6 +117,11 @@ class Numbers:
     @classmethod
     def fit(cls, y: Array) -> Self:
         y = np.sort(y)  # So that not even rounding depends on the order of the rows.
+        if (size := max(-y[0], y[-1])) and not 1 / LARGEST_TARGET <= size <= LARGEST_TARGET:
+            raise ValueError(
+                f"Expected a target whose largest value is between {1 / LARGEST_TARGET:g} and "
+                f"{LARGEST_TARGET:g} in size, but it is {size:.3g}. Rescale it, or take logarithms."
+            )
         return cls(float(y.mean()), float(y.std()), 0.0 if y[0] >= 0 else None)
 
     def encode(self, y: Array) -> Array:

@@ -19,7 +19,7 @@ from denselet.table.heads import Classes, Head, Numbers
 from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks some keys, whose defaults read a table as it was read then.
 MANIFEST = "denselet.json"
 MAX_NETWORKS = 100  # A tuned model of the best preset has up to 48.
 
@@ -34,16 +34,16 @@ class TableModel:
     histories: list[dict[str, list[float]]]  # Each network's losses, by epoch.
     about: dict[str, Any] = field(default_factory=dict)  # What the estimator wants remembered.
 
-    def formula(self, raw: Tensor) -> Tensor:
-        """From raw numbers to probabilities, or to the target in the networks' own units."""
-        features = self.encoder.features(raw)._asdict()
+    def formula(self, narrow: Tensor) -> Tensor:
+        """From narrow rows to probabilities, or to the target in the networks' own units."""
+        features = self.encoder.features(narrow)._asdict()
         outputs = (net({name: features[name] for name in net.input}) for net in self.networks)
         return self.head.combine([self.head.score(output) for output in outputs])
 
     def run(self, raw: Raw) -> NDArray[np.float64]:
         if not len(raw):
             return np.empty((0, self._step.outputs.shape[1]))
-        return run_all(self._step, [raw], ROWS_PER_PREDICTION)[0].astype(float)
+        return run_all(self._step, [self.encoder.narrow(raw)], ROWS_PER_PREDICTION)[0].astype(float)
 
     def predict(self, raw: Raw) -> NDArray[np.float64]:
         """A probability for each class, or one column in the target's own units."""
@@ -54,11 +54,11 @@ class TableModel:
 
     @cached_property
     def _step(self) -> Step:
-        def trained(raw: Tensor) -> Tensor:
-            result = self.formula(raw)
+        def trained(narrow: Tensor) -> Tensor:
+            result = self.formula(narrow)
             return Tensor(folded(result.node), result.shape)
 
-        return Step(trained, [(None, len(self.encoder.columns))])
+        return Step(trained, [(None, self.encoder.width)])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_step"}
@@ -85,9 +85,9 @@ class TableModel:
             if MANIFEST not in members:
                 raise ValueError("It is no table model. Open a .keras file with `load_model`.")
             manifest = json.loads(members[MANIFEST])
-            if manifest["format"] != FORMAT:
+            if manifest["format"] not in range(1, FORMAT + 1):
                 raise ValueError(
-                    f"Expected format {FORMAT}, but it has format {manifest['format']!r}. "
+                    f"Expected a format up to {FORMAT}, but it has format {manifest['format']!r}. "
                     "Upgrade Denselet."
                 )
             if (count := len(manifest["histories"])) > MAX_NETWORKS:

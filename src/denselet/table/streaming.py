@@ -58,7 +58,7 @@ class Spilled:
 
 
 def spill_for(encoder: Encoder, seed: int) -> Spill:
-    width = len(encoder.columns)
+    width = encoder.width
     record = np.dtype([("y", "f8"), ("weight", "f8"), ("raw", "f4", (width,))])
     return Spill(record, rows_in_memory(width) // _BUCKETS_IN_MEMORY, seed)
 
@@ -69,7 +69,7 @@ def pour(stream: Stream, spill: Spill, encoder: Encoder, head: Head) -> tuple[Ex
     totals, validation = np.zeros(1 if classes is None else len(classes)), []
     for features, target, weights, validates in stream.chunks:
         records = np.empty(len(target), spill.record)
-        records["raw"], records["weight"] = encoder.raw(features), weights
+        records["raw"], records["weight"] = encoder.narrow(encoder.raw(features)), weights
         codes = np.zeros(len(target), int)
         if classes is not None:
             records["y"] = codes = classes.get_indexer(pd.Index(target, dtype=object))

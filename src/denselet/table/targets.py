@@ -9,6 +9,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from denselet.table.columns import Column, parse
+from denselet.table.columns.clues import Clues
+from denselet.table.columns.parsing import read_column
 from denselet.table.heads import MAX_CLASSES
 
 Task = Literal["binary", "multiclass", "regression"]
@@ -66,11 +68,12 @@ def match_labels(written: pd.Series, classes: list[Any], column: Column) -> pd.S
     def meaning(cell: str) -> Hashable:
         if column.kind in ("number", "date", "boolean"):
             with suppress(ValueError):
-                value: Hashable = parse(pd.Series([cell]), column).iloc[0]
+                value: Hashable = read_column(pd.Series([cell]), strict, Clues())[0].iloc[0]
                 if value is not pd.NA:  # Which is what any other word is to a boolean.
                     return value
         return column.key(cell)
 
+    strict = replace(column, had_strays=False)
     exact = {str(label): label for label in classes}
     alike = {meaning(cell): label for cell, label in exact.items()}
     cells = parse(written, replace(column, kind="text"))

@@ -11,7 +11,7 @@ import pandas as pd
 from denselet.data.rows import Array
 from denselet.table import folds
 from denselet.table.columns import Column
-from denselet.table.encoding import Encoder, Raw
+from denselet.table.encoding import Encoder, Narrow
 from denselet.table.ensemble import Searcher, Task, train_members
 from denselet.table.examples import Examples, Featurizer
 from denselet.table.heads import Classes, Head
@@ -75,9 +75,10 @@ def train(
             started = time.monotonic()  # Reading is no part of a time limit.
         else:
             # In the order of their hashes, the rows give one model however they were sorted.
-            order = np.argsort(_hashes(raw, rows.y))
+            narrow = encoder.narrow(raw)
+            order = np.argsort(_hashes(narrow, rows.y))
             rows = rows[order]
-            examples, y = _examples(encoder, raw[order], rows, head), rows.y
+            examples, y = _examples(encoder, narrow[order], rows, head), rows.y
             parts = _folds(rows, plan, isinstance(head, Classes), seed)
         del raw
 
@@ -97,13 +98,13 @@ def train(
     return TableModel(encoder, head, [m.network for m in members], [m.history for m in members])
 
 
-def _examples(encoder: Encoder, raw: Raw, rows: Labelled, head: Head) -> Examples:
+def _examples(encoder: Encoder, raw: Narrow, rows: Labelled, head: Head) -> Examples:
     weights = None if rows.weights is None else (rows.weights / rows.weights.mean()).astype("f4")
     sizes = {"codes": encoder.sizes, "days": encoder.day_sizes}
     return Examples(Featurizer(encoder)(raw), head.encode(rows.y), weights, sizes)
 
 
-def _hashes(raw: Raw, y: Array) -> Array:
+def _hashes(raw: Narrow, y: Array) -> Array:
     factors = np.random.default_rng(0).integers(2**63, size=raw.shape[1], dtype=np.uint64) * 2 + 1
     mixed = np.einsum("ij,j->i", raw.view(np.uint32), factors, dtype=np.uint64)
     return np.asarray(pd.util.hash_array(mixed + pd.util.hash_array(y)))

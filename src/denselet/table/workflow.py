@@ -103,6 +103,8 @@ def train(
     )
     columns = {column.name: column for column in table.columns}
     names = _feature_names(list(columns), settings)
+    roles = (settings.target, settings.time, settings.group, settings.weight)
+    table.require_readable([*names, *filter(None, roles)])
     rows, notes = _usable_rows(table, settings)
     dropped = len(table.frame) - len(rows)
     written = table.written[settings.target][rows.index]
@@ -126,12 +128,12 @@ def train(
         raise ValueError("A table this large is trained from a local disk. Leave out --scheduler.")
 
     estimator = _estimator(settings, schema, known, described if classify else None)
-    roles = {
+    given = {
         "sample_weight": checked_weights(seen[settings.weight]) if settings.weight else None,
         "groups": pd.factorize(seen[settings.group])[0] if settings.group else None,
         "times": seen[settings.time] if settings.time else None,
     }
-    estimator.fit(features, known, **roles, progress=progress, search=search, stream=stream)
+    estimator.fit(features, known, **given, progress=progress, search=search, stream=stream)
     estimator.target_ = replace(described, labels=())  # The model has its own classes.
 
     groups = None
@@ -162,7 +164,7 @@ def train(
         warnings,
         seconds,
         groups,
-        roles,
+        given,
         large.training_rows - len(known) if large and stream else 0,
     )
 

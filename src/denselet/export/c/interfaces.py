@@ -52,7 +52,8 @@ def of_network(formula: Formula, prefix: str, names: Names) -> Interface:
 
 def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) -> Interface:
     fields, members = Names(text.RESERVED), []
-    tables, lines, longest = [], [f"float raw[{len(encoder.columns)}];"], 0
+    tables, lines, longest = [], [f"float raw[{encoder.width}];"], 0
+    remainders = iter(range(len(encoder.columns), encoder.width))
     for i, column in enumerate(encoder.columns):
         field = fields.claim(text.identifier(column.name, "column"))
         kind, value = "float ", f"row->{field}"
@@ -65,8 +66,13 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
                 f"code_of({value}, &{name})",
                 max(longest, length),
             )
-        members.append(f"{kind}{field}; /* {text.quoted(column.name)}: {MEANINGS[column.kind]} */")
-        lines.append(f"raw[{i}] = {value};")
+        line = f"raw[{i}] = {value};"
+        if centring := encoder.centrings.get(column.name):
+            origin, scale = map(float, centring)
+            kind, precise = "double ", f"({value} - {origin!r}) * {scale!r}"
+            line = f"split({precise}, &raw[{i}], &raw[{next(remainders)}]);"
+        members.append(f"{kind}{field}; /* {text.quoted(column.name)}: {_meaning(column)} */")
+        lines.append(line)
 
     outputs = {end.name: end.node for end in formula.outputs}
     body = Body({"raw": formula.inputs[0].node}, outputs, formula.weight_names, names)
@@ -87,8 +93,16 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
         signature = f"float {prefix}_predict(const {prefix}_row *row)"
         lines.append(f"return {answer}[0];")
     settings = [f"#define LONGEST_TEXT {longest + SPARE_TEXT}"] if longest else []
-    stack = _bytes(body) + 4 * len(encoder.columns) + longest
+    stack = _bytes(body) + 4 * encoder.width + longest
     return Interface(declarations, signature, tables + body.tables, lines, stack, settings)
+
+
+def _meaning(column: "Column") -> str:
+    """What to pass. Nothing here converts a unit or a zone, so the caller must know them."""
+    percent = "%" if column.share == "percent" else None
+    units = column.zones if column.kind == "date" else (column.currency, column.unit_name, percent)
+    given = [text.quoted(unit) for unit in units if unit]
+    return MEANINGS[column.kind] + (f", in {' or '.join(given)}" if given else "")
 
 
 def _bytes(body: Body) -> int:

@@ -27,6 +27,13 @@ static inline float smaller(float a, float b) { return a > b || isnan(b) ? b : a
 static inline int place(float x, int count) {
     return x > 0 ? (x < (float)count ? (int)x : count - 1) : 0;
 }""",
+    "split": """\
+/* A double as its nearest float and the remainder, which together keep 14 digits. */
+static void split(double x, float *nearest, float *rest) {
+    const volatile float rounded = (float)(x > 1e30 ? 1e30 : x < -1e30 ? -1e30 : x);
+    *nearest = rounded;
+    *rest = fabs(x) < 1e30 ? (float)(x - (double)rounded) : 0;
+}""",
     "multiply": """\
 /* y = x w, where w has n rows of m. Vectors run along the rows, so no sum needs reordering. */
 static void multiply(float *restrict y, const float *restrict x, const float *restrict w,

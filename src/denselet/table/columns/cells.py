@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from denselet.table.columns.schema import Column
+
 Text: TypeAlias = Any  # An Arrow array of strings, whole or in chunks.
 Mask: TypeAlias = NDArray[np.bool_]
 
 STR = pd.StringDtype("pyarrow", na_value=np.nan)
-# "None" and "-" can name a category, so they are gaps only among numbers and dates.
-GAPS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", r"\N"])
 VALUE_GAP = (
     r"(?i)^(n\.?/?[ad]\.?|na[nt]|<na>|null|none|nil|missing|unknown|\\n|#[a-z/0]+[!?]?"
     r"|0000-00-00( 00:00:00)?|[-*?.\x{2013}\x{2014}]*)$"
 )
 PROBE = 200  # Rows that tell how a column begins.
 _FLOATS = (float, np.floating)
+
+
+class Reading(NamedTuple):
+    """What was made of a column's cells."""
+
+    values: Any
+    strays: Mask  # The cells that are neither values nor marks for a missing one.
+    column: Column  # With the spelling that was found.
+    notes: tuple[str, ...] = ()
 
 
 def spell(value: object) -> str:
@@ -79,6 +88,20 @@ def cast(text: Text, kind: pa.DataType) -> Any:
 
 def matches(text: Text, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False), bool)
+
+
+def extract(text: Text, pattern: str) -> tuple[Mask, dict[str, Text]]:
+    """Which cells match, and the text of each named group, which is empty if it took no part."""
+    found = pc.extract_regex(text, pattern)
+    groups = {group.name: pc.struct_field(found, group.name).fill_null("") for group in found.type}
+    return np.array(found.is_valid(), bool), groups
+
+
+def integers(text: Text, digits: int = 0) -> NDArray[np.int64]:
+    """Whole numbers, with 0 for empty text; or else the first `digits` decimals of a fraction."""
+    if digits:
+        text = pc.utf8_rpad(pc.utf8_slice_codeunits(text, 0, digits), digits, "0")
+    return np.array(pc.utf8_lpad(text, 1, "0").cast(pa.int64()))
 
 
 def among(text: Text, cells: Collection[str]) -> Mask:

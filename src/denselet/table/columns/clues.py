@@ -16,6 +16,7 @@ class Clues:
     decimal: str | None = None
     day_first: bool | None = None
     missing: tuple[str, ...] = ()
+    year_first: bool | None = None
     separator: str | None = None
     neighbours: Sequence[Text] = ()  # The first rows of every text column.
     shown: dict[str, set[object]] = field(default_factory=dict)  # What the neighbours prove.

@@ -1,146 +1,186 @@
-"""Dates and times as people write them. Those with a zone become UTC."""
+"""Dates and times as people write them."""
 
-import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-from dateutil import parser
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from denselet.table.columns.cells import Mask, Text, cast, distinct, matches, value_gaps
-from denselet.table.columns.clues import Clues
-from denselet.table.columns.schema import Column
-
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_TIME = r"(?:,?[ T]+(\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)? ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d:?\d*)?)?"
-_NUMERIC = re.compile(rf"(\d{{4}}|\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{{4}}|\d\d?){_TIME}", re.I)
-_WORDED = re.compile(
-    rf"(?:[a-z]+,? )?(?:{_DAY}[-/ ]?{_MONTH}|{_MONTH}[-/ ]{_DAY}[-/, ])"
-    rf",?[-/ ]?\d\d(?:\d\d)?{_TIME}",
-    re.I,
+from denselet.table.columns import date_order
+from denselet.table.columns.cells import (
+    Mask,
+    Reading,
+    Text,
+    cast,
+    distinct,
+    extract,
+    integers,
+    matches,
+    value_gaps,
 )
+from denselet.table.columns.clues import Clues
+from denselet.table.columns.date_order import Figures, Integers
+from denselet.table.columns.schema import Column
+from denselet.table.columns.zones import Moments, on_one_clock
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH, _MONTH_END, _DAY_END = "|".join(_MONTHS), r"[a-z]*\.?", r"(?:st|nd|rd|th|\.)?"
+_WEEKDAY = r"(?:[a-z]+,? )?"
+_ZONE = r"(?P<zone>Z|UTC|GMT|(?P<hours_ahead>[-+]\d\d):?(?P<minutes_ahead>\d\d)?)"
+_TIME = (
+    r"(?:,?[ T]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.(?P<fraction>\d+))?)?"
+    rf" ?(?P<half>[ap]m)? ?{_ZONE}?)?"
+)
+_MONTH_FIRST = rf"(?i)^{_WEEKDAY}((?:{_MONTH}){_MONTH_END})[-/ ](\d\d?){_DAY_END}[-/, ]"
+_DATE = (
+    rf"(?i)^{_WEEKDAY}(?P<first>\d{{4}}|\d\d?)(?:(?P<mark>[-/.]) ?(?P<middle>\d\d?)[-/.] ?"
+    rf"|{_DAY_END}[-/ ]?(?P<month>{_MONTH}){_MONTH_END}[-/, ]{{0,3}})"
+    rf"(?P<last>\d{{4}}|\d\d?){_TIME}$"
+)
+# Stricter than what is read in a column of dates, so that 1.2.3 stays a version.
 _SHAPE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}|\d\d?[-/]\d\d?[-/]\d\d"
-    rf"|\d\d\.\d\d\.\d\d){_TIME}$|^{_WORDED.pattern}$"
+    rf"|\d\d\.\d\d\.\d\d|{_WEEKDAY}(\d\d?{_DAY_END}[-/ ]?({_MONTH}){_MONTH_END}"
+    rf"|({_MONTH}){_MONTH_END}[-/ ]\d\d?{_DAY_END}[-/, ]),?[-/ ]?\d\d(\d\d)?){_TIME}$"
 )
-_OPTION = "--day-first or --month-first (or give it the type day-first or month-first)"
-_FEW_DAYS = 15
-_FIRST_SHORT_YEAR = 1969  # As in POSIX: 69 is 1969, and 68 is 2068.
 
 
 def look_like_dates(cells: Text) -> Mask:
     return matches(cells, _SHAPE)
 
 
-def read_dates(
-    text: Text, column: Column, clues: Clues
-) -> tuple[NDArray[np.datetime64], Mask, Column]:
-    """The values, which cells are not dates, and `column` with the order that was found."""
-    for zone in () if column.missing else (None, "UTC"):
-        with suppress(pa.ArrowInvalid):  # ISO 8601 throughout.
-            stamps = cast(text, pa.timestamp("us", zone))
-            return np.array(stamps, "M8[us]"), np.zeros(len(text), bool), column
+def read_dates(text: Text, column: Column, clues: Clues) -> Reading:
+    """Read the cells on the column's clock and in its span of years, if it has any yet."""
+    none = np.zeros(len(text), bool)
+    with suppress(pa.ArrowInvalid):  # ISO 8601 throughout, and no zones.
+        clock = np.array(cast(text, pa.timestamp("us")), "M8[us]")
+        return _finished(clock, none, column)
 
-    codes, found = distinct(text)
-    gaps, cells = value_gaps(found, column.missing), found.to_pylist()
-    day_first = _order(cells, column, clues)
-    if day_first is not None:
-        column = replace(column, day_first=clues.hold(column.name, day_first, _OPTION))
-    dates = [None if gap else _date(cell, day_first) for cell, gap in zip(cells, gaps, strict=True)]
-    values = np.array(pa.array(dates, pa.timestamp("us")), "M8[us]")
-    return values[codes], (np.isnat(values) & ~gaps)[codes], column
+    codes, cells = distinct(text)
+    gaps = value_gaps(cells, column.missing)
+    cells = pc.if_else(gaps, "", cells)
+    found, fields = _fields(cells)
+    (year, month, day), column, notes = _calendar(cells, found, fields, column, clues)
+    hour, minute, second = (integers(fields[name]) for name in ("hour", "minute", "second"))
+    hour = np.where(matches(fields["half"], "."), hour % 12, hour)
+    hour += 12 * matches(fields["half"], "[pP]")
 
-
-def _date(cell: str, day_first: bool | None) -> datetime | None:
-    try:
-        if (match := _NUMERIC.fullmatch(cell)) and len(match[1]) <= 2:
-            day, month = (match[1], match[3]) if day_first else (match[3], match[1])
-            date = _with_time(_full_year(match[4]), int(month), int(day), match)
-        elif match:
-            date = _with_time(int(match[1]), int(match[3]), int(match[4]), match)
-        elif _WORDED.fullmatch(cell):
-            date = parser.parse(cell, dayfirst=True)
-            if str(date.year) not in cell:
-                date = date.replace(year=_full_year(str(date.year)[2:]))
-        else:
-            date = datetime.fromisoformat(cell)
-        return date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date
-    except (ValueError, OverflowError):
-        return None
+    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1)
+    found &= (year > 0) & (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    found &= (hour < 24) & (minute < 60) & (second < 60)
+    micros = (3600 * hour + 60 * minute + second) * 10**6 + integers(fields["fraction"], digits=6)
+    clock = np.where(found, days + micros.astype("m8[us]"), np.datetime64("NaT", "us"))
+    clock, column = on_one_clock(clock, _offsets(fields), column)
+    return _finished(clock[codes], (~found & ~gaps)[codes], column)._replace(notes=notes)
 
 
-def _full_year(year: str) -> int:
-    if len(year) == 4:
-        return int(year)
-    return _FIRST_SHORT_YEAR + (int(year) - _FIRST_SHORT_YEAR) % 100
+def stored_dates(values: pd.Series, column: Column) -> Reading:
+    """Dates that came with no spelling, but perhaps with a zone."""
+    moments = pd.DatetimeIndex(values).as_unit("us")
+    clock = moments.tz_localize(None).to_numpy()
+    if moments.tz and column.zones:
+        offsets = (clock - moments.tz_convert(None).to_numpy()) / np.timedelta64(1, "m")
+        clock, column = on_one_clock(clock, offsets, column)
+    elif moments.tz:
+        column = replace(column, zones=(pa.timestamp("us", moments.tz).tz,))
+    return _finished(clock, np.zeros(len(clock), bool), column)
 
 
-def _with_time(year: int, month: int, day: int, match: re.Match[str]) -> datetime:
-    hour, minute, second, fraction, half, zone = match.groups("")[4:]
-    hours = int(hour or 0)
-    if half:
-        hours = hours % 12 + 12 * (half.lower() == "pm")
-    time = f"{hours:02}:{minute or '00'}:{second or '00'}{fraction}"
-    offset = "" if zone.isalpha() else zone
-    return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{time}{offset}")
+def date_marks(column: Column) -> Moments:
+    """Those of a user's marks for a missing value that are dates, such as 1900-01-01."""
+    marks, unmarked = [], replace(column, missing=())
+    for mark in (pa.array([mark], pa.large_string()) for mark in column.missing):
+        with suppress(ValueError):  # An ambiguous mark counts only as it is spelt.
+            if look_like_dates(mark)[0]:
+                marks += [*read_dates(mark, unmarked, Clues()).values]
+    return np.array(marks, "M8[us]")
 
 
-def _ending_in_years(cells: Iterable[str]) -> list[re.Match[str]]:
-    """The dates in figures that do not begin with a four-digit year."""
-    return [match for match in map(_NUMERIC.fullmatch, cells) if match and len(match[1]) <= 2]
+def _finished(clock: Moments, strays: Mask, column: Column) -> Reading:
+    if column.missing:
+        clock = np.where(np.isin(clock, date_marks(column)), np.datetime64("NaT"), clock)
+    return Reading(clock, strays, column)
 
 
-def _votes(dates: Iterable[re.Match[str]]) -> tuple[list[bool], re.Match[str] | None]:
-    """A `day_first` for each date that allows only one order, and a date that allows both."""
-    votes, unclear = [], None
-    for date in dates:
-        first, second = int(date[1]), int(date[3])
-        if (first > 12) != (second > 12):
-            votes.append(first > 12)
-        elif first != second and first <= 12:
-            unclear = unclear or date
-    return votes, unclear
+def _fields(cells: Text) -> tuple[Mask, dict[str, Text]]:
+    found, fields = extract(pc.replace_substring_regex(cells, _MONTH_FIRST, r"\2 \1 "), _DATE)
+    rare = ~found & matches(cells, r"^\d{4}")  # Such as 20240131 and 2024-W05-3.
+    if rare.any():
+        usual = pa.array(map(_as_usual_iso, cells.filter(rare).to_pylist()), cells.type)
+        if pc.any(pc.not_equal(usual, "")).as_py():
+            return _fields(pc.replace_with_mask(cells, pa.array(rare), usual))
+    return found, fields
 
 
-def _refuse_short_years_first(dates: list[re.Match[str]], column: Column) -> None:
-    """Two-digit years are read last, but last numbers that run from 1 to 31 look like days."""
-    lasts = {int(date[4]) for date in dates}
-    if len(lasts) > _FEW_DAYS and lasts <= set(range(1, 32)) and max(lasts) >= 28:
-        raise ValueError(
-            f"In column {column.name!r}, {dates[0][0]!r} could have the year first. If so, write "
-            f"years with four digits; if not, pass {_OPTION}."
-        )
+def _as_usual_iso(cell: str) -> str:
+    with suppress(ValueError):
+        usual = datetime.fromisoformat(cell).isoformat()
+        return "" if usual == cell else usual
+    return ""
 
 
-def _order(cells: list[str], column: Column, clues: Clues) -> bool | None:
-    """Whether the day comes first; None if it makes no difference."""
-    if clues.day_first is not None:
-        return clues.day_first
-    dates = _ending_in_years(cells)
-    if column.day_first is None:
-        _refuse_short_years_first(dates, column)
-    votes, unclear = _votes(dates)
-    if votes:
-        return 2 * sum(votes) >= len(votes)
-    if not unclear:
-        return None
-    if column.name in clues.chosen:
-        return bool(clues.chosen[column.name])
-    if "order" not in clues.shown:
-        others = (text.filter(look_like_dates(text)).to_pylist() for text in clues.neighbours)
-        clues.shown["order"] = {v for other in others for v in _votes(_ending_in_years(other))[0]}
-    if unclear[2] == ".":  # Nobody who writes dots puts the month first.
-        return True
-    if column.day_first is not None:
-        return column.day_first
-    if len(clues.shown["order"]) == 1:
-        return True in clues.shown["order"]
-    raise ValueError(
-        f"In column {column.name!r}, {unclear[0]!r} could have the day or the month first; "
-        f"pass {_OPTION}."
+def _figures(cells: Text, fields: dict[str, Text]) -> tuple[Mask, Figures]:
+    rows = matches(fields["mark"], ".") & matches(fields["first"], r"^\d\d?$")
+    first, middle, last, marks = (
+        fields[name].filter(rows) for name in ("first", "middle", "last", "mark")
     )
+    short = matches(last, r"^\d\d?$")
+    numbers = integers(first), integers(middle), integers(last)
+    return rows, Figures(cells.filter(rows), *numbers, short, marks)
+
+
+def _calendar(
+    cells: Text, found: Mask, fields: dict[str, Text], column: Column, clues: Clues
+) -> tuple[tuple[Integers, Integers, Integers], Column, tuple[str, ...]]:
+    """Each cell's year, month and day, the column with the order that was found, and notes."""
+    first, middle, last = (integers(fields[name]) for name in ("first", "middle", "last"))
+    worded = pc.index_in(pc.ascii_lower(fields["month"]), pa.array(_MONTHS, cells.type))
+    month = middle + worded.fill_null(-1).to_numpy() + 1
+    begins_with_year = matches(fields["first"], r"\d{4}")
+    short = found & ~begins_with_year & matches(fields["last"], r"^\d\d?$")
+
+    in_figures, figures = _figures(cells, fields)
+    if (year_first := date_order.is_year_first(figures, column, clues)) is not None:
+        held = clues.hold(f"{column.name} year", year_first, date_order.OPTION)
+        column = replace(column, year_first=held)
+    if year_first:
+        begins_with_year |= in_figures & short
+    elif in_figures.any():
+        day_first = date_order.is_day_first(figures, column, clues, _shown_by_neighbours(clues))
+        if day_first is not None:
+            held = clues.hold(column.name, day_first, date_order.OPTION)
+            column = replace(column, day_first=held)
+        if not day_first:
+            first, month = np.where(in_figures, [month, first], [first, month])
+    year, day = np.where(begins_with_year, [first, last], [last, first])
+
+    notes: tuple[str, ...] = ()
+    if short.any():
+        full = year[found & ~short]
+        span = column.years or ((int(full.min()), int(full.max())) if len(full) else ())
+        year[short] = years = date_order.with_centuries(year[short], span, column.name)
+        if not span and not 1969 <= years.min() <= years.max() <= datetime.now().year:
+            span_text = f"{years.min()} to {years.max()}"
+            notes = (f"Read the two-digit years of {column.name!r} as {span_text}.",)
+    return (year, month, day), column, notes
+
+
+def _offsets(fields: dict[str, Text]) -> NDArray[np.float64]:
+    """Minutes ahead of UTC, or NaN."""
+    minutes = 60 * integers(pc.utf8_ltrim(fields["hours_ahead"], "+-"))
+    minutes += integers(fields["minutes_ahead"])
+    signed = np.where(matches(fields["zone"], "-"), -minutes, minutes)
+    return np.where(matches(fields["zone"], "."), signed, np.nan)
+
+
+def _shown_by_neighbours(clues: Clues) -> set[object]:
+    if "order" not in clues.shown:
+        dates = (distinct(text.filter(look_like_dates(text)))[1] for text in clues.neighbours)
+        figures = (_figures(cells, _fields(cells)[1])[1] for cells in dates if len(cells))
+        clues.shown["order"] = {vote for each in figures for vote in each.votes().tolist()}
+    return clues.shown["order"]

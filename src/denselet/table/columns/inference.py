@@ -1,20 +1,19 @@
 """Decide what kind each column is."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import cast, get_args
+from typing import Any, NamedTuple, cast, get_args
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from denselet.table.columns import labels, units
 from denselet.table.columns.cells import (
-    GAPS,
     PROBE,
-    Mask,
+    Reading,
     Text,
     among,
     as_text,
@@ -25,14 +24,29 @@ from denselet.table.columns.cells import (
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.dates import look_like_dates
 from denselet.table.columns.frames import as_frame
-from denselet.table.columns.numbers import are_fractions, look_like_numbers, plain_numbers
-from denselet.table.columns.parsing import TRUTH, parse, read_values, refuse_any
-from denselet.table.columns.schema import Column, Kind
+from denselet.table.columns.numbers import find_unit, plain_numbers
+from denselet.table.columns.parsing import (
+    examples,
+    has_few_strays,
+    like,
+    read_booleans,
+    read_column,
+    read_values,
+    stray_notes,
+)
+from denselet.table.columns.schema import GAPS, Column, Kind
 from denselet.table.names import require_columns
 
-_DECIMALS = {"decimal-point": ".", "decimal-comma": ","}
-_ORDERS = {"day-first": True, "month-first": False}
-TYPES = (*get_args(Kind), *_DECIMALS, *_ORDERS)
+# Types that state a spelling too.
+_SPELLINGS: dict[str, tuple[Kind, dict[str, Any]]] = {
+    "decimal-point": ("number", {"decimal": "."}),
+    "decimal-comma": ("number", {"decimal": ","}),
+    "day-first": ("date", {"day_first": True}),
+    "month-first": ("date", {"day_first": False}),
+    "year-first": ("date", {"year_first": True}),
+    "literal": ("category", {}),
+}
+TYPES = (*get_args(Kind), *_SPELLINGS)
 
 # Names are matched as lower-case words: "PassengerId" is "passenger id".
 _ID_NAME = re.compile(
@@ -41,20 +55,36 @@ _ID_NAME = re.compile(
 )
 _CODE_NAME = re.compile(r"(.* )?(id|no|nr|code|zip|zipcode|postcode|ticket|invoice|phone|sku|ref)")
 _MEASURE_NAME = re.compile(r"(.* )?(x\d?|t|n|time|hour|day|week|month|year|age|rank|size|level)s?")
-_WHOLE_DATE = r"^\s*[0-3]?\d[-/.][0-3]?\d[-/.](19|20)\d\d\b"
 _ENOUGH_ROWS = 20  # With fewer, all cells can differ by chance.
 _NEARLY_ALL = 0.95
+_FEW_VALUES = 10
+_UNIX_NANOSECONDS = (6e17, 2.5e18)  # From 1989 to 2049.
 _RUN = 20
 _SHORT_COLUMN = 2000
 
 
+class Typed(NamedTuple):
+    column: Column
+    values: pd.Series
+    notes: list[str]
+
+
 def infer_columns(frame: pd.DataFrame, overrides: Mapping[str, str] = {}) -> list[Column]:
     """Describe each column, be it text or already typed. `overrides` maps names to `TYPES`."""
+    return [typed.column for typed in infer_frame(frame, overrides)]
+
+
+def infer_frame(
+    frame: pd.DataFrame, overrides: Mapping[str, str], known: Mapping[str, Column] = {}
+) -> list[Typed]:
+    """The same with the values, and notes. The `known` columns have been read already."""
     frame = as_frame(frame)
     check_types(overrides, list(frame.columns), "The table")
     clues, width = Clues(neighbours=first_rows(frame)), frame.shape[1]
     return [
-        infer(frame[name], overrides.get(name), clues, leads=place == 0 and width > 2)[0]
+        Typed(known[name], frame[name], [])
+        if name in known
+        else infer(frame[name], overrides.get(name), clues, leads=place == 0 and width > 2)
         for place, name in enumerate(frame.columns)
     ]
 
@@ -73,68 +103,72 @@ def check_types(types: Mapping[str, str], names: Sequence[str], table: str) -> N
             )
 
 
-def infer(
-    values: pd.Series, stated: str | None, clues: Clues, leads: bool
-) -> tuple[Column, pd.Series]:
+def infer(values: pd.Series, stated: str | None, clues: Clues, leads: bool) -> Typed:
     """Describe and parse one column. `leads` says that it stands where row numbers usually do."""
-    column = Column(str(values.name), "text", missing=clues.missing)
-    if stated in _DECIMALS:
-        stated, clues = "number", replace(clues, decimal=_DECIMALS[stated])
-    elif stated in _ORDERS:
-        stated, clues = "date", replace(clues, day_first=_ORDERS[stated])
-    kind = cast(Kind, stated) or _apparent_kind(values, column)
+    column = Column(str(values.name), "text", missing=clues.missing, zones=())
+    if stated == "literal":
+        column = replace(column, not_missing=tuple(sorted(GAPS - {""})))
+    if stated in _SPELLINGS:
+        stated, spelling = _SPELLINGS[stated]
+        clues = replace(clues, **spelling)
+    if stated in (None, "number"):
+        column = _apparent(values, column)
+    column = replace(column, kind=cast(Kind, stated) or column.kind)
 
-    if kind in ("number", "date"):
-        parsed, bad, spelt = read_values(values, replace(column, kind=kind), clues)
-        if stated or not _are_codes(values, parsed, bad):
-            refuse_any(bad, values, spelt)
-            if kind == "number" and not spelt.share and are_fractions(parsed.to_numpy()):
-                spelt = replace(spelt, share="fraction")
-            return (spelt if stated else _unless_useless(spelt, parsed, leads)), parsed
-        kind = "category"
-    if kind == "category":
-        column = _describe_labels(values, column, stated=bool(stated))
-    else:
-        column = replace(column, kind=kind)
-    parsed = parse(values, column)
+    notes: list[str] = []
+    if column.kind in ("number", "date"):
+        reading = read_values(values, column, clues)
+        if stated or not _are_codes(values, reading):
+            notes = [*reading.notes, *stray_notes(reading, values)]
+            column, parsed = _with_range(reading), like(values, reading.values)
+            return Typed(
+                column if stated else _unless_useless(column, parsed, leads), parsed, notes
+            )
+        if reading.strays.any() and len(pd.unique(reading.values)) > _FEW_VALUES:
+            found = examples(reading.strays, values)
+            notes = [f"Column {column.name!r} is not read as {column.kind}s, as {found}."]
+        column = replace(column, kind="category", unit=None)
     if stated == "boolean":
-        refuse_any(
-            (parsed.isna() & parse(values, replace(column, kind="text")).notna()).to_numpy(),
-            values,
-            column,
-        )
+        notes = stray_notes(read_booleans(values, column), values)
+    elif column.kind == "category":
+        column = _describe_labels(values, column, clues, stated=bool(stated))
+    parsed = read_column(values, column, clues)[0]
     if not stated and column.kind in ("category", "boolean"):
         column = _unless_useless(column, parsed, leads)
-    return column, parsed
+    return Typed(column, parsed, notes)
 
 
 def _words(name: object) -> str:
     return " ".join(re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+", str(name))).lower()
 
 
-def _apparent_kind(values: pd.Series, column: Column) -> Kind:
-    """The kind that the type suggests, or else most of a sample of the cells."""
+def _apparent(values: pd.Series, column: Column) -> Column:
+    """With the kind that the type suggests, or else most of a sample of the cells, and its unit."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return "category"
+        return replace(column, kind="category")
     if values.dtype.kind in "fium":
-        return "number"
+        return replace(column, kind="number")
     if values.dtype.kind in "bM":
-        return "boolean" if values.dtype.kind == "b" else "date"
+        return replace(column, kind="boolean" if values.dtype.kind == "b" else "date")
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {column.name!r} has complex numbers.")
     text = as_text(values)
     sample = _sample(text)
     plain = None if column.missing else plain_numbers(sample)
     if plain is not None and np.isfinite(plain).sum() >= _ENOUGH_ROWS:
-        return "number"
-    for rows in (sample, text):  # A sparse column needs all of its rows.
-        codes, cells = distinct(rows)
-        filled = codes[~value_gaps(cells, column.missing)[codes]]
-        if len(filled) >= _ENOUGH_ROWS:
+        return replace(column, kind="number")
+    for some in (sample, text):  # A sparse column needs all of its rows.
+        codes, cells = distinct(some)
+        rows = np.bincount(codes, minlength=len(cells)) * ~value_gaps(cells, column.missing)
+        if rows.sum() >= _ENOUGH_ROWS:
             break
-    if len(filled) and look_like_numbers(cells)[filled].mean() >= 0.8:
-        return "number"
-    return "date" if len(filled) and look_like_dates(cells)[filled].mean() >= 0.8 else "category"
+    most = max(0.8 * rows.sum(), 1)
+    if rows[look_like_dates(cells)].sum() >= most:
+        return replace(column, kind="date")
+    unit, are_numbers = find_unit(cells, rows)
+    if rows[are_numbers].sum() >= most:
+        return replace(column, kind="number", unit=unit)
+    return replace(column, kind="category")
 
 
 def _sample(text: Text) -> Text:
@@ -146,50 +180,67 @@ def _sample(text: Text) -> Text:
     return pa.chunked_array([chunk for run in runs for chunk in run.chunks], text.type)
 
 
-def _are_codes(values: pd.Series, parsed: pd.Series, bad: Mask) -> bool:
+def _with_range(reading: Reading) -> Column:
+    """Note what settles a later table's centuries and percentages."""
+    values, column = reading.values, replace(reading.column, had_strays=bool(reading.strays.any()))
+    if column.kind == "date":
+        ends = pd.Series(values).agg(["min", "max"]).dropna()
+        return replace(column, years=tuple(end.year for end in ends))
+    share = column.share or ("fraction" if units.are_fractions(values) else None)
+    return replace(column, share=share, magnitudes=units.magnitudes(values))
+
+
+def _are_codes(values: pd.Series, reading: Reading) -> bool:
     """Whether cells that mostly read as numbers or dates are labels all the same."""
-    if unreadable := int(bad.sum()):
-        if parsed.dtype.kind == "M" and matches(as_text(values[bad]), _WHOLE_DATE).all():
-            return False  # Some have the day first, and others the month.
+    numbers = reading.values
+    if strays := int(reading.strays.sum()):
         # A few strays among many different values are mistakes; "3+" after 0, 1 and 2 is not.
-        strays = unreadable <= max(1, (1 - _NEARLY_ALL) * parsed.count())
-        varied = parsed.nunique() > min(10, parsed.count() / 2)
-        return not (strays and varied) or bool(_CODE_NAME.fullmatch(_words(values.name)))
-    if parsed.dtype.kind != "f" or values.dtype.kind == "f":
+        known = pd.Series(numbers).dropna()
+        varied = known.nunique() > min(_FEW_VALUES, len(known) / 2)
+        are_mistakes = has_few_strays(reading) and (varied or strays <= len(known) / 100)
+        if not are_mistakes or _CODE_NAME.fullmatch(_words(values.name)):
+            return True
+    if numbers.dtype.kind != "f" or values.dtype.kind in "fm":
         return False
-    numbers = parsed.to_numpy()
     if any((np.floor(part) < part).any() for part in (numbers[:_RUN], numbers)):
         return False
-    if values.dtype.kind != "O":
-        return bool((np.abs(numbers) > 2**53).any() and _ID_NAME.fullmatch(_words(values.name)))
-    text = as_text(values)
     if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > 2**53:
-        return bool(matches(text, r"^\d{16,}$").any())  # More digits than a float keeps.
+        return _are_long_codes(values, numbers)
+    if values.dtype.kind != "O":
+        return False
+    text = as_text(values)
     suspects = (text[:PROBE], pc.unique(text.filter(pc.starts_with(text, "0"))))
-    return any(matches(cells, r"^\s*0\d+\s*$").any() for cells in suspects)
+    return any(matches(cells, r"^\s*0\d+(\s*|\pL)$").any() for cells in suspects)
 
 
-def _describe_labels(values: pd.Series, column: Column, stated: bool) -> Column:
+def _are_long_codes(values: pd.Series, numbers: Any) -> bool:
+    """Whether the digits that a float drops matter. They do not in an amount or in nanoseconds."""
+    cells, known = distinct(as_text(values))[1], numbers[~np.isnan(numbers)]
+    if not (long := matches(cells, r"^\d{16,}$")).any():
+        return False
+    if _ID_NAME.fullmatch(name := _words(values.name)) or _CODE_NAME.fullmatch(name):
+        return True
+    if _UNIX_NANOSECONDS[0] < known.min() and known.max() < _UNIX_NANOSECONDS[1]:
+        return bool(np.ptp(known) < 10**9)
+    return bool(long.sum() > len(np.unique(known[known >= 1e15])) or known.max() < 10 * known.min())
+
+
+def _describe_labels(values: pd.Series, column: Column, clues: Clues, stated: bool) -> Column:
     """Tell categories from booleans, IDs and prose, and find each category's usual spelling."""
     codes, cells = distinct(as_text(values))
-    filled = ~among(cells, GAPS.union(column.missing))
-    counts, cells = np.bincount(codes, minlength=len(cells))[filled], cells.filter(filled)
-    if not stated and (kind := _unrepeated_kind(cells, int(counts.sum()), _words(column.name))):
+    is_typed = isinstance(values.dtype, pd.CategoricalDtype)
+    if not column.not_missing and labels.names_a_category("NA", cells, clues):
+        column = replace(column, not_missing=("NA",))
+    filled = ~among(cells, column.missing_marks)
+    rows, cells = np.bincount(codes, minlength=len(cells))[filled], cells.filter(filled)
+    if not stated and (kind := _unrepeated_kind(cells, int(rows.sum()), _words(column.name))):
         return replace(column, kind=kind)
-
-    spellings = cells.take(np.argsort(-counts, kind="stable")).to_pylist()
-    variants = Counter(map(column.key, set(spellings)))
-    if not stated and not isinstance(values.dtype, pd.CategoricalDtype):
-        truths = {TRUTH.get(key) for key in variants}
-        worded = any(len(key) > 1 for key in variants)  # A lone "F" or "N" may mean anything.
-        if None not in truths and (worded or len(truths) == 2) and {*variants} != {"0", "1"}:
-            return replace(column, kind="boolean")
-    # Many short codes in both cases are an alphabet, not slips of the shift key.
-    clashes = [key for key, count in variants.items() if count > 1]
-    cased = len(clashes) > 2 and all(len(key) <= 2 for key in clashes)
-    column = replace(column, kind="category", cased=cased)
-    usual = {column.key(spelling): spelling for spelling in reversed(spellings)}
-    return replace(column, labels=tuple(sorted(usual.values())))
+    order = np.argsort(-rows, kind="stable")
+    counts: dict[str, int] = {}
+    for cell, count in zip(cells.take(order).to_pylist(), rows[order].tolist(), strict=True):
+        counts[cell] = counts.get(cell, 0) + count
+    boolean = None if stated or is_typed else labels.as_boolean(counts, column)
+    return boolean or labels.as_category(counts, column)
 
 
 def _unrepeated_kind(cells: Text, rows: int, name: str) -> Kind | None:

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, 12%, $3 and (4)."""
+"""Numbers as people write them: 1,234.5 and 1.234,5, 12%, $3, (4) and 74 bhp."""
 
 import re
 from collections.abc import Collection
@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from denselet.table.columns import units
 from denselet.table.columns.cells import (
-    GAPS,
     PROBE,
     Mask,
+    Reading,
     Text,
     among,
     cast,
@@ -22,14 +23,12 @@ from denselet.table.columns.cells import (
     value_gaps,
 )
 from denselet.table.columns.clues import Clues
-from denselet.table.columns.schema import Column
+from denselet.table.columns.durations import duration_unit, read_durations
+from denselet.table.columns.schema import GAPS, HOURS, MINUTES, Column
+from denselet.table.names import some
 
 _OTHER = {".": ",", ",": "."}
 _SPACE = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
-_CURRENCY = (
-    r"(?:US|R|A|C)?\p{Sc}|EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|CZK|kr\.?|zł|Kč"
-)
-_UNIT = rf"[\s\x{{a0}}\x{{202f}}]*(?:{_CURRENCY}|%)[\s\x{{a0}}\x{{202f}}]*"
 _NUMBER = {
     mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}(([{group}{_SPACE}]\d{{3}})+"
     rf"|([{group}]\d\d)+[{group}]\d{{3}}))"
@@ -41,87 +40,65 @@ _OPTION = "--decimal . or --decimal , (or give it the type decimal-point or deci
 
 
 def look_like_numbers(cells: Text) -> Mask:
-    bare = _bare(cells)
-    return matches(bare, _NUMBER["."]) | matches(bare, _NUMBER[","])
+    """Which cells are numbers, with at most a currency or a percent sign."""
+    return _are_numbers(units.without_signs(cells))
+
+
+def find_unit(cells: Text, rows: NDArray[np.int64]) -> tuple[str | None, Mask]:
+    """The unit of most of the numbers, if any, and which cells are numbers in it or in none."""
+    if unit := duration_unit(cells.filter(rows > 0)):
+        return unit, ~np.isnan(read_durations(cells, unit))
+    amounts = units.split_units(cells)
+    numbers = _are_numbers(amounts.numbers)
+    unit = units.commonest(amounts.words[numbers], rows[numbers])
+    return unit or None, numbers & np.isin(amounts.words, ["", unit])
 
 
 def proven_mark(text: Text) -> str | None:
     """The decimal mark, if all of the cells are numbers by one mark and not by the other."""
     _, cells = distinct(text)
-    bare = _bare(cells.filter(~value_gaps(cells)))
+    bare = units.without_signs(cells.filter(~value_gaps(cells)))
     fitting = [mark for mark, pattern in _NUMBER.items() if matches(bare, pattern).all()]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def read_numbers(
-    text: Text, column: Column, clues: Clues
-) -> tuple[NDArray[np.float64], Mask, Column]:
-    """The values, which cells are not numbers, and `column` with the spelling that was found."""
+def read_numbers(text: Text, column: Column, clues: Clues) -> Reading:
+    """Read the cells in the column's unit, currency and percent scale, if it has any yet."""
     if not column.missing and clues.decimal != "," and (values := plain_numbers(text)) is not None:
         start = text[:PROBE].to_pylist()
         if any(cell and "." in cell and not _EITHER.fullmatch(cell) for cell in start):
-            column = replace(column, decimal=clues.hold(column.name, ".", _OPTION))
-            return values, np.zeros(len(values), bool), column
+            decimal = clues.hold(column.name, ".", _OPTION)
+            return stored_numbers(values, replace(column, decimal=decimal), clues)
         if not pc.any(pc.match_substring(text, ".")).as_py():
-            return values, np.zeros(len(values), bool), column
+            return stored_numbers(values, column, clues)
 
     codes, cells = distinct(text)
-    gaps, bare = value_gaps(cells, column.missing), _bare(cells)
-    fits = {mark: matches(bare, pattern) & ~gaps for mark, pattern in _NUMBER.items()}
-    marked = matches(bare, "[.,]") & (fits["."] | fits[","])
-    mark = clues.decimal or "."
-    if marked.any():
-        proof = {mark: int((fits[mark] & ~fits[other]).sum()) for mark, other in _OTHER.items()}
-        if not clues.decimal and any(proof.values()):
-            mark = max(proof, key=proof.__getitem__)
-        elif not clues.decimal:
-            unmarked = bool((fits["."] & ~marked).any())
-            mark = _settle(cells[int(marked.argmax())].as_py(), unmarked, column, clues)
-        grouped = bool(matches(bare, f"[{_OTHER[mark]}]").any())
-        column = replace(column, decimal=clues.hold(column.name, mark, _OPTION), grouped=grouped)
-    digits = pc.replace_substring_regex(bare, f"[{_OTHER[mark]}{_SPACE}]", "")
-    digits = pc.if_else(fits[mark], pc.replace_substring(digits, ",", "."), None)
-    values = without_marks(_floats(digits), column.missing, mark)
-    if bare is not cells and (percent := matches(cells, "%") & fits[mark]).any():
-        column = _reconcile_shares(values, percent, cells, column)
-    return values[codes], (~fits[mark] & ~gaps)[codes], column
+    gaps = value_gaps(cells, column.missing)
+    if column.unit in (HOURS, MINUTES):
+        values = np.where(gaps, np.nan, read_durations(cells, column.unit))
+        return Reading(values[codes], (np.isnan(values) & ~gaps)[codes], column)
+    numbers, signs, words = units.split_units(cells)
+    in_unit = units.fits_unit(words, column.unit, matches(numbers, r"^[0.,]+$"))
+    if column.magnitudes and not column.had_strays:
+        _refuse_units(words[~in_unit & ~gaps & _are_numbers(numbers) & (words != "")], column)
+    values, read, column = _read_digits(numbers, in_unit & ~gaps, cells, column, clues)
+    column = _with_sign(signs[read], column)
+    percent = read & (signs == "%")
+    values, column, notes = _on_one_scale(values, percent, column, clues)
+    return Reading(values[codes], (~read & ~gaps)[codes], column, notes)
 
 
-def without_marks(
-    values: NDArray[np.float64], missing: Collection[str], decimal: str = "."
-) -> NDArray[np.float64]:
-    """A user's mark for a gap is that number however it is spelt: -200 is also -200.0."""
-    plain = (mark for mark in missing if re.fullmatch(rf"-?[0-9]+([{decimal}][0-9]+)?", mark))
-    marks = [float(mark.replace(",", ".")) for mark in plain]
-    return np.where(np.isin(values, marks), np.nan, values) if marks else values
+def stored_numbers(values: NDArray[np.float64], column: Column, clues: Clues) -> Reading:
+    """Numbers that came with no spelling."""
+    none = np.zeros(len(values), bool)
+    values, column, notes = _on_one_scale(_unmarked(values, column.missing), none, column, clues)
+    return Reading(values, none, column, notes)
 
 
-def are_fractions(values: NDArray[np.float64]) -> bool:
-    """Whether the numbers could be shares of 1, as a spreadsheet stores its percentages."""
-    if (np.abs(values[:PROBE]) > 1).any():
-        return False
-    sizes = np.abs(values)
-    return bool(not (sizes > 1).any() and ((sizes > 0) & (sizes < 1)).any())
-
-
-def _reconcile_shares(
-    values: NDArray[np.float64], percent: Mask, cells: Text, column: Column
-) -> Column:
-    """Read 81% as 81, or in place as 0.81 where the column is known to hold fractions."""
-    if column.share == "fraction":
-        values[percent] /= 100
-        return column
-    if not column.share and are_fractions(values[~percent]) and np.abs(values[percent]).max() > 1:
-        cell = cells.filter(~percent & (np.abs(values) > 0))[0].as_py()
-        raise ValueError(
-            f"Column {column.name!r} mixes percentages with fractions such as {cell!r}; "
-            "write them all in one way."
-        )
-    return replace(column, share="percent")
-
-
-def _floats(text: Text) -> NDArray[np.float64]:
-    return np.require(cast(text, pa.float64()), np.float64, ["W", "E"])
+def numeric_marks(missing: Collection[str], decimal: str = ".") -> list[float]:
+    """A user's mark for a missing value is that number however it is spelt: -200 is -200.0."""
+    plain = rf"-?[0-9]+([{decimal}][0-9]+)?([eE][-+]?[0-9]+)?"
+    return [float(mark.replace(",", ".")) for mark in missing if re.fullmatch(plain, mark)]
 
 
 def plain_numbers(text: Text) -> NDArray[np.float64] | None:
@@ -135,19 +112,92 @@ def plain_numbers(text: Text) -> NDArray[np.float64] | None:
     return None
 
 
-def _bare(cells: Text) -> Text:
-    """The cells without their units, and with an ordinary minus sign."""
-    if not matches(cells, r"[^-\d.,]|\d-$").any():
-        return cells
-    for pattern, replacement in (
-        (r"\x{2212}|\x{2013}(\D*\d)", r"-\1"),
-        (rf"^(?:{_CURRENCY})\s*-$|^-\s*(?:{_CURRENCY})$", "0"),  # An accountant's zero.
-        (r"^\((.+)\)$", r"-\1"),
-        (rf"^([-+]?){_UNIT}|{_UNIT}$", r"\1"),
-        (r"^\((.+)\)$|^(\d[\d.,]*[.,]\d+)-$", r"-\1\2"),
-    ):
-        cells = pc.replace_substring_regex(cells, pattern, replacement)
-    return cells
+def _are_numbers(bare: Text) -> Mask:
+    return matches(bare, _NUMBER["."]) | matches(bare, _NUMBER[","])
+
+
+def _floats(text: Text) -> NDArray[np.float64]:
+    return np.require(cast(text, pa.float64()), np.float64, ["W", "E"])
+
+
+def _unmarked(
+    values: NDArray[np.float64], missing: Collection[str], decimal: str = "."
+) -> NDArray[np.float64]:
+    marks = numeric_marks(missing, decimal)
+    return np.where(np.isin(values, marks), np.nan, values) if marks else values
+
+
+def _read_digits(
+    numbers: Text, wanted: Mask, cells: Text, column: Column, clues: Clues
+) -> tuple[NDArray[np.float64], Mask, Column]:
+    """The values, which of the `wanted` cells are numbers, and the column with its decimal mark."""
+    fits = {mark: matches(numbers, pattern) & wanted for mark, pattern in _NUMBER.items()}
+    marked = matches(numbers, "[.,]") & (fits["."] | fits[","])
+    mark = clues.decimal or "."
+    if marked.any():
+        proof = {mark: int((fits[mark] & ~fits[other]).sum()) for mark, other in _OTHER.items()}
+        if not clues.decimal and any(proof.values()):
+            mark = max(proof, key=proof.__getitem__)
+        elif not clues.decimal:
+            unmarked = bool((fits["."] & ~marked).any())
+            mark = _settle(cells[int(marked.argmax())].as_py(), unmarked, column, clues)
+        grouped = bool((matches(numbers, f"[{_OTHER[mark]}]") & fits[mark]).any())
+        column = replace(column, decimal=clues.hold(column.name, mark, _OPTION), grouped=grouped)
+    digits = pc.replace_substring_regex(numbers, f"[{_OTHER[mark]}{_SPACE}]", "")
+    digits = pc.if_else(fits[mark], pc.replace_substring(digits, ",", "."), None)
+    return _unmarked(_floats(digits), column.missing, mark), fits[mark], column
+
+
+def _with_sign(signs: NDArray[np.str_], column: Column) -> Column:
+    """Note the column's one currency. Amounts in another would need a rate of exchange."""
+    known = column.currency or ("%" if column.share == "percent" else None)
+    found = np.unique(signs[signs != ""])
+    if known:
+        _refuse_units(found[found != known], column, known)
+    elif len(found) > 1:
+        raise ValueError(
+            f"Column {column.name!r} mixes the units {some(found.tolist())}; convert it to one, "
+            "or give it the type category."
+        )
+    elif len(found) and found[0] != "%":
+        return replace(column, currency=str(found[0]))
+    return column
+
+
+def _refuse_units(others: NDArray[np.str_], column: Column, known: str | None = None) -> None:
+    if len(others):
+        trained = f"was in {unit!r}" if (unit := known or column.unit) else "had no unit"
+        raise ValueError(
+            f"Column {column.name!r} {trained} in training, but has "
+            f"{some(np.unique(others).tolist())} here; convert those values."
+        )
+
+
+def _on_one_scale(
+    values: NDArray[np.float64], percent: Mask, column: Column, clues: Clues
+) -> tuple[NDArray[np.float64], Column, tuple[str, ...]]:
+    """81% is 81, unless training had it as 0.81. A later 0.81 is likewise 81 if need be."""
+    if column.share != "percent" and not percent.any():
+        return values, column, ()
+    if not (column.share or column.magnitudes):
+        if units.are_fractions(values[~percent]) and np.abs(values[percent]).max() > 1:
+            raise ValueError(
+                f"Column {column.name!r} mixes percentages with fractions such as "
+                f"'{np.nanmax(values[~percent])}'; write them all in one way."
+            )
+        return values, replace(column, share="percent"), ()
+    odd, key = ~percent if column.share == "percent" else percent, f"{column.name}%"
+    if not (odd & (np.abs(values) > 0)).any() or (column.share == "percent" and percent.any()):
+        return values, column, ()
+    factor = clues.chosen.get(key) or units.percent_factor(values[odd], column)
+    had, has = ("percentages", "bare numbers")[:: 1 if column.share == "percent" else -1]
+    said = f"Column {column.name!r} held {had} in training, and has {has} here"
+    if not factor:
+        raise ValueError(f"{said}, so 1% could be 1 or 0.01; write them as in training.")
+    clues.chosen[key] = factor
+    scaled = values * 100 if factor == 100 else values / 100 if factor == 0.01 else values
+    note = f"{said}; 1% is taken to be {1 if factor == 1 else 0.01}."
+    return np.where(odd, scaled, values), column, (note,)
 
 
 def _settle(cell: str, beside_unmarked: bool, column: Column, clues: Clues) -> str:

@@ -4,21 +4,20 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from denselet.table.columns.cells import PROBE, as_series, as_text, matches
+from denselet.table.columns.cells import as_series
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.frames import unique_names
 from denselet.table.columns.inference import check_types, first_rows, infer
-from denselet.table.columns.numbers import are_fractions, look_like_numbers
-from denselet.table.columns.parsing import parse
+from denselet.table.columns.parsing import read_column
 from denselet.table.columns.schema import Column
 from denselet.table.names import respellings, some
 from denselet.table.reading.files import find_files, naming
@@ -27,7 +26,6 @@ from denselet.table.reading.options import ReadOptions
 from denselet.table.reading.sampling import Reservoir, rows_in_memory
 
 _DEFAULTS = ReadOptions()
-_FEW_LABELS = 10
 _ROWS_PER_THREAD = 50_000
 _ROWS_PER_CHUNK = 100_000
 _CELLS_PER_CHUNK = 4_000_000
@@ -46,7 +44,15 @@ class Table:
     columns: list[Column]
     notes: list[str]  # What was skipped or assumed, for the user.
     written: dict[str, pd.Series]  # Untouched cells of the columns asked for; a blank is NaN.
+    # Why a column is left as text. It is an error only to use one.
+    unreadable: dict[str, str] = field(default_factory=dict)
     unseen_rows: int = 0  # How many more there are, if these are a sample.
+
+    def require_readable(self, names: Iterable[str] | None = None) -> Self:
+        for name in self.frame.columns if names is None else names:
+            if name in self.unreadable:
+                raise ValueError(self.unreadable[name])
+        return self
 
 
 def read_table(
@@ -77,7 +83,7 @@ def read(
 ) -> Table:
     """Read all of a file, a folder or a pattern. See `read_chunks`."""
     typist = _Typist(options, columns, types, as_written)
-    return _draw(path, typist, lambda width: Reservoir(sys.maxsize, 0))
+    return _draw(path, typist, lambda width: Reservoir(sys.maxsize, 0)).require_readable()
 
 
 def read_sample(
@@ -113,7 +119,8 @@ def read_chunks(
     if rows_per_chunk < 1:
         raise ValueError(f"Expected at least 1 row a chunk, got {rows_per_chunk}.")
     typist = _Typist(options, columns, types, as_written)
-    return map(typist.table, typist.cells(Path(path).expanduser(), rows_per_chunk))
+    chunks = typist.cells(Path(path).expanduser(), rows_per_chunk)
+    return (typist.table(cells).require_readable() for cells in chunks)
 
 
 def _draw(
@@ -158,6 +165,7 @@ class _Typist:
         self.leading: str | None = None  # The column that stands where row numbers usually do.
         self.padding: set[str] = set()  # Columns with no name, in a file that names others.
         self.respelt: dict[str, str] = {}  # The model's name for a column, by the file's.
+        self.unreadable: dict[str, str] = {}
         self.started = False
 
     def cells(self, path: Path, rows: int) -> Iterator[dict[str, pd.Series]]:
@@ -205,34 +213,24 @@ class _Typist:
         pa.default_memory_pool().release_unused()
         notes = list(dict.fromkeys(self.notes))
         self.notes.clear()
-        return Table(
-            pd.DataFrame(typed, copy=False), [self.known[n] for n in typed], notes, written
-        )
+        columns = [self.known[name] for name in typed]
+        return Table(pd.DataFrame(typed, copy=False), columns, notes, written, self.unreadable)
 
     def _column(self, cells: dict[str, pd.Series], name: str) -> tuple[pd.Series, list[str]]:
         values = cells.pop(name)  # Each column's text is freed as soon as it is typed.
         if name in self.known:
-            return _follow(values, self.known[name], self.clues)
+            return read_column(values, self.known[name], self.clues)
         stated, leads = self.types.get(name, self.unstated), name == self.leading
-        column, parsed = infer(values, stated, self.clues, leads)
+        try:
+            column, parsed, notes = infer(values, stated, self.clues, leads)
+        except ValueError as error:
+            self.unreadable[name] = str(error)
+            column, parsed, notes = infer(values, "text", self.clues, leads)
         if not stated and column.kind == "number" and (run := _unbroken_count(parsed)) is not None:
-            kind = infer(run, None, self.clues, leads)[0].kind
+            kind = infer(run, None, self.clues, leads).column.kind
             column = replace(column, kind="id", holds="number") if kind == "id" else column
         self.known[name] = column
-        return parsed, [] if stated else _doubts(column)
-
-
-def _doubts(column: Column) -> list[str]:
-    """A note on a column that only some stray cells keep from being numbers."""
-    if column.kind != "category" or len(column.labels) <= _FEW_LABELS:
-        return []
-    numbers = look_like_numbers(pa.array(column.labels, pa.large_string()))
-    if numbers.all() or numbers.mean() < 0.8:
-        return []
-    return [
-        f"Column {column.name!r} is read as categories, as {column.labels[numbers.argmin()]!r} is "
-        "no number (--missing names a gap)."
-    ]
+        return parsed, notes
 
 
 def _unbroken_count(numbers: pd.Series) -> pd.Series | None:
@@ -242,30 +240,6 @@ def _unbroken_count(numbers: pd.Series) -> pd.Series | None:
     if values[-1] - rows[-1] != offset or not (values - rows.to_numpy() == offset).all():
         return None
     return pd.Series(offset + np.arange(len(numbers)), name=numbers.name)
-
-
-def _follow(values: pd.Series, column: Column, clues: Clues) -> tuple[pd.Series, list[str]]:
-    parsed, notes = parse(values, column, clues), []
-    if column.share == "fraction" and _has_percent(values.iloc[:PROBE]):
-        notes.append(f"Column {column.name!r} held fractions in training, so 1% is read as 0.01.")
-    as_numbers = column.kind == "number" and column.share == "percent"
-    if as_numbers and are_fractions(parsed.to_numpy()) and not _has_percent(values):
-        raise ValueError(
-            f"Column {column.name!r} held percentages in training, but has only bare fractions "
-            "here; write them as text with a % sign, as a sheet saved as CSV has them."
-        )
-    if column.kind == "boolean" and parsed.hasnans:
-        strays = parse(values[parsed.isna()], replace(column, kind="text")).dropna()
-        if len(strays):
-            notes.append(
-                f"Column {column.name!r} holds yes or no, so {strays.iloc[0]!r} is read as a gap "
-                f"({len(strays):,} such in all)."
-            )
-    return parsed, notes
-
-
-def _has_percent(values: pd.Series) -> bool:
-    return values.dtype.kind == "O" and bool(matches(as_text(values), "%").any())
 
 
 def _chunks(
