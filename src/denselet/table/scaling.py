@@ -32,7 +32,7 @@ class Distribution(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> Self:
-        distinct, counts = _microaggregated(values[~np.isnan(values)].clip(-1e300, 1e300))
+        distinct, counts = _microaggregated(values[~np.isnan(values)])
         quartiles = distinct[np.searchsorted(np.cumsum(counts) / counts.sum(), [0.25, 0.5, 0.75])]
         # A value weighs the root of its count, so that a very common one leaves room for the rest.
         weights = np.sqrt(counts)
@@ -122,7 +122,7 @@ def _microaggregated(values: Floats) -> tuple[Floats, NDArray[np.int64]]:
     A model is shared, and such a value may be a member's number or salary. Two that are neighbours
     give way to their mean, and one that is left over is dropped.
     """
-    distinct, counts = np.unique(values.astype(float), return_counts=True)
+    distinct, counts = np.unique(values.astype(float).clip(-1e300, 1e300), return_counts=True)
     index, lone = np.arange(len(counts)), counts == 1
     in_run = index - np.maximum.accumulate(np.where(lone, -1, index))  # Counted from 1.
     seconds = np.flatnonzero(lone & (in_run % 2 == 0))

@@ -81,7 +81,7 @@ def _has_cases(counts: Mapping[str, int], column: Column) -> bool:
 def _are_apart(spellings: Counter[str]) -> bool:
     """Paris and PARIS are one town, but AA, Aa and aa are three genotypes, as are AaBb and aaBB."""
     common = _common(spellings)
-    odd = [spelling for spelling in common if spelling not in ordinary_cases(spelling)]
+    odd = [word for word in common if word.isalnum() and word not in ordinary_cases(word)]
     return len(common) > 1 and (_is_code(common) or len(odd) > 1)
 
 
