@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from denselet._version import __version__
-from denselet.cli import evaluate, export, inspect, predict, run, train, tune
+from denselet.cli import evaluate, export, inspect, interrupts, predict, run, train, tune
 
 app = typer.Typer(
     add_completion=False,
@@ -44,6 +44,9 @@ def main(
     ] = False,
 ) -> None:
     """Feed-forward neural networks for tables."""
-    if context.invoked_subcommand != "run":  # A user's script may count on its finalizers.
+    if context.invoked_subcommand == "run":  # A user's script may count on its finalizers.
+        interrupts.restore_default()
+    else:
+        context.with_resource(interrupts.unwinding_on_interrupt())
         # Otherwise Python spends a fifth of a second on freeing what the system takes back anyway.
         atexit.register(gc.freeze)
