@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from denselet import plots
 from denselet.report.page import write_page
 from denselet.report.parts import (
-    FEWEST_SHARING,
     Chart,
     Grid,
     Part,
@@ -16,8 +17,13 @@ from denselet.report.parts import (
     Tiles,
     cell,
     number,
-    privacy,
     share,
+)
+from denselet.report.privacy import (
+    FEWEST_SHARING,
+    privacy,
+    shareable_statistics,
+    without_cells,
     without_rare_values,
 )
 from denselet.table.profile import ColumnProfile, profile
@@ -46,11 +52,12 @@ def data(
         Tile("Columns", f"{len(profiles):,}"),
         Tile("Empty cells", share(gaps / max(frame.size, 1))),
     ]
-    lines = [_line(each, len(frame), with_rows) for each in profiles.values()]
+    lines = [_line(each, frame[each.name], with_rows) for each in profiles.values()]
+    notes = table.notes if with_rows else without_cells(table.notes, frame, len(frame))
     header = ["Column", "Type", "Gaps", "Distinct", *map(str.title, _STATISTICS), "Commonest"]
     parts: list[Part] = [
         Tiles(tiles),
-        *(Prose(note, "note") for note in table.notes),
+        *(Prose(note, "note") for note in notes),
         Grid("Columns", "Each column as it was read.", header, lines, words=(0, 1, 9)),
     ]
     if classes:
@@ -66,6 +73,7 @@ def data(
     if shown:
         values = frame if with_rows else without_rare_values(frame[shown])
         caption = f"How values spread. Columns shown: {len(shown)} of {len(profiles):,}."
+        caption += " Rare and extreme values are left out." * (not with_rows)
         parts.append(Chart("Distributions", caption, plots.distributions(values, shown), "full"))
     if len(numbers) > 1 and with_rows:
         few = classes and profiles[classes].distinct <= _COLOURS
@@ -74,12 +82,12 @@ def data(
     return Section(title, parts)
 
 
-def _line(column: ColumnProfile, rows: int, with_rows: bool) -> list[str]:
+def _line(column: ColumnProfile, values: pd.Series, with_rows: bool) -> list[str]:
+    shareable = () if with_rows else shareable_statistics(values)
     figures = {
         name: value if isinstance(value, str) else number(value)
         for name, value in column.statistics.items()
-        # An extreme is one row's value, and so is any statistic of a very few.
-        if with_rows or (name not in ("min", "max") and rows - column.missing >= FEWEST_SHARING)
+        if with_rows or name in shareable
     }
     commonest = [
         f"{cell(value)} ({count:,})"
@@ -89,7 +97,7 @@ def _line(column: ColumnProfile, rows: int, with_rows: bool) -> list[str]:
     return [
         column.name,
         column.type,
-        share(column.missing / rows) if column.missing else "",
+        share(column.missing / len(values)) if column.missing else "",
         f"{column.distinct:,}",
         *(figures.get(name, "") for name in _STATISTICS),
         ", ".join(commonest),

@@ -18,6 +18,7 @@ from denselet.report.parts import (
     score_text,
     share,
 )
+from denselet.report.privacy import rare_rows
 from denselet.table.estimators import TableEstimator
 from denselet.table.evaluation import Evaluation
 
@@ -124,22 +125,25 @@ def _of_classes(
 
 
 def _of_numbers(estimator: TableEstimator, test: Evaluation, with_rows: bool) -> Iterator[Chart]:
-    pair = test.target, test.predictions.values
-    yield Chart(
-        "Predicted against true",
-        "A perfect model would put every test row on the diagonal.",
-        plots.predicted_against_true(*pair, points=with_rows),
-    )
+    kept = np.ones(len(test.target), bool) if with_rows else ~rare_rows(test.target)
+    shown = test.target[kept], test.predictions.values[kept]
+    if kept.any():
+        yield Chart(
+            "Predicted against true",
+            "A perfect model would put every test row on the diagonal.",
+            plots.predicted_against_true(*shown, points=with_rows),
+        )
     yield Chart(
         "The spread of errors",
         "Errors should gather closely around zero.",
-        plots.error_histogram(*pair),
+        plots.error_histogram(test.target, test.predictions.values),
     )
-    yield Chart(
-        "Residuals",
-        "A slope or a funnel shows where the model is biased, or less sure.",
-        plots.residuals(*pair, points=with_rows),
-    )
+    if kept.any():
+        yield Chart(
+            "Residuals",
+            "A slope or a funnel shows where the model is biased, or less sure.",
+            plots.residuals(*shown, points=with_rows),
+        )
     yield Chart(
         "Interval coverage",
         "On the diagonal, a 90% prediction interval holds 90% of the true values.",

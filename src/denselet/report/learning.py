@@ -4,7 +4,8 @@ import pandas as pd
 
 from denselet import plots
 from denselet._version import __version__
-from denselet.report.parts import Chart, Part, Prose, Section, count, sample, without_rare_values
+from denselet.report.parts import Chart, Part, Prose, Section, count, sample
+from denselet.report.privacy import without_rare_values
 from denselet.table.estimators import TableEstimator
 from denselet.table.evaluation import Evaluation
 from denselet.table.workflow import Training
@@ -17,8 +18,13 @@ def learned(
     estimator: TableEstimator, test: Evaluation, importance: pd.Series, with_rows: bool
 ) -> Section:
     rows = sample(test.features, _SAMPLED_ROWS)
-    rows, target = rows if with_rows else without_rare_values(rows), test.target[rows.index]
-    varied = [name for name in importance.index if rows[name].nunique() > 1]
+    shown, target = rows if with_rows else without_rare_values(rows), test.target[rows.index]
+    varied = [name for name in importance.index if shown[name].nunique() > 1]
+
+    def along(*names: str) -> pd.DataFrame:
+        """Only a chart's axes show values, so the other columns keep theirs."""
+        return rows.drop(columns=list(names)).join(shown[list(names)])[rows.columns]
+
     numbers = {column.name for column in estimator.used_columns_ if column.kind == "number"}
     axes = [name for name in varied if name in numbers][:2]
     parts: list[Part] = [
@@ -37,7 +43,7 @@ def learned(
         Chart(
             f"The effect of {name}",
             "The mean prediction as this column alone changes. Rings are test rows' means.",
-            plots.prediction_curve(estimator, rows, name, target),
+            plots.prediction_curve(estimator, along(name), name, target),
         )
         for name in varied[:_CURVES]
     ]
@@ -47,7 +53,7 @@ def learned(
                 f"{axes[0]} and {axes[1]} together",
                 "The prediction over the top two numeric columns. Drag to turn it."
                 + " Dots are test rows." * with_rows,
-                plots.surface(estimator, rows, axes, y=target, points=with_rows),
+                plots.surface(estimator, along(*axes), axes, y=target, points=with_rows),
             )
         )
     if len(axes) == len(importance) == 2 and test.predictions.probabilities is not None:
@@ -55,7 +61,7 @@ def learned(
             Chart(
                 "Decision regions",
                 "The class that the model gives to each pair of inputs.",
-                plots.decision_regions(estimator, rows[axes], y=target, points=with_rows),
+                plots.decision_regions(estimator, shown[axes], y=target, points=with_rows),
             )
         )
     return Section("What it learned", parts)

@@ -11,7 +11,8 @@ from denselet.report import learning, selection, verdict
 from denselet.report.data import data
 from denselet.report.errors import errors
 from denselet.report.page import write_page
-from denselet.report.parts import count, privacy, sample
+from denselet.report.parts import count, sample
+from denselet.report.privacy import RareClasses, privacy, without_cells
 from denselet.table.baselines import Baseline, blind_guess
 from denselet.table.cross_validation import CrossValidation
 from denselet.table.estimators import TableEstimator
@@ -45,16 +46,22 @@ def write_training(
     if len(seen) < run.rows:
         notes.append(f"Scores on training rows are for a sample of {len(seen):,}.")
     judge = verdict.deciding_score(test, tilted)
-    rows, ranked = run.features.join(run.target.rename(settings.target)), list(importance.index)
-    table = Table(rows, [*estimator.columns_, estimator.target_], [], {})
+    rare = RareClasses(estimator, [] if with_rows else [run.target, test.target])
+    if not with_rows:
+        names, total = [*run.features, settings.target], run.rows + len(test.target)
+        warnings, notes = (without_cells(x, names, total, rare.aliases) for x in (warnings, notes))
+    rows = run.features.join(rare.labels(run.target).rename(settings.target))
+    ranked = list(importance.index)
+    target = replace(estimator.target_, kind="category") if rare.aliases else estimator.target_
+    table = Table(rows, [*estimator.columns_, target], [], {})
     shown = "A sample of the training data" if run.unseen_rows else "The training data"
     sections = [
         verdict.verdict(test, baselines, judge, warnings, notes, run.test_groups),
         verdict.comparison(run, baselines),
         *([selection.cross_validation(folds)] if folds else []),
         *([selection.search(findings)] if findings else []),
-        errors(estimator, test, trained, ranked, with_rows),
-        learning.learned(estimator, test, importance, with_rows),
+        errors(estimator, rare.evaluation(test), rare.evaluation(trained), ranked, with_rows),
+        learning.learned(rare.estimator(), rare.evaluation(test), importance, with_rows),
         learning.trained(run, command),
         data(shown, table, *_roles(test, ranked), with_rows),
     ]
@@ -69,13 +76,18 @@ def write_evaluation(
     guess = test.predictions.trivial(test.target)
     blind = Baseline(blind_guess(classify), guess, test.baseline, len(test.target), 0)
     importance = _importance(estimator, test)
-    ranked, rows = list(importance.index), test.features.join(test.target)
+    rare = RareClasses(estimator, [] if with_rows else [test.target])
+    ranked, rows = list(importance.index), test.features.join(rare.labels(test.target))
+    warnings, notes = (
+        x if with_rows else without_cells(x, rows, len(rows), rare.aliases)
+        for x in (test.warnings, test.notes)
+    )
     target = replace(estimator.target_, kind="category" if classify else "number")
     table = Table(rows, [*estimator.used_columns_, target], [], {})
     sections = [
-        verdict.verdict(test, [blind], verdict.deciding_score(test), test.warnings, test.notes),
-        errors(estimator, test, None, ranked, with_rows),
-        learning.learned(estimator, test, importance, with_rows),
+        verdict.verdict(test, [blind], verdict.deciding_score(test), warnings, notes),
+        errors(estimator, rare.evaluation(test), None, ranked, with_rows),
+        learning.learned(rare.estimator(), rare.evaluation(test), importance, with_rows),
         data("The data", table, *_roles(test, ranked), with_rows),
     ]
     about = f"A saved model, tested on {count(len(rows), 'row')} of {source}. {privacy(with_rows)}"

@@ -20,7 +20,6 @@ SCORE_NAMES = {
     "r2": "R²",
 }
 ERRORS = ("log_loss", "mae", "mse", "rmse")  # The scores for which lower is better.
-FEWEST_SHARING = 5
 _LONGEST_CELL = 60
 
 
@@ -109,20 +108,3 @@ def cell(value: Any) -> str:
 
 def sample(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
     return frame if len(frame) <= rows else frame.sample(rows, random_state=0)
-
-
-def without_rare_values(frame: pd.DataFrame) -> pd.DataFrame:
-    """Blank the categories that so few rows share as to point them out."""
-    frame = frame.copy()
-    for name in frame.columns:
-        if frame[name].dtype.kind == "O":
-            values = frame[name].astype("category")
-            counts = values.value_counts()
-            frame[name] = values.cat.remove_categories(counts.index[counts < FEWEST_SHARING])
-    return frame
-
-
-def privacy(with_rows: bool) -> str:
-    if with_rows:
-        return "This page holds sample rows of the data; --no-rows leaves them out."
-    return "This page holds summaries only, and no rows of the data."
