@@ -275,14 +275,14 @@ def test_onnx_refuses_more_than_protobuf_holds(monkeypatch):
 
 def test_the_source_and_header_go_together():
     model = Sequential([Input((2,)), layers.Dense(1)])
-    Path("m.c").write_text("earlier")
+    Path("m.c").write_text(earlier := "/* Exported by Denselet 0.0 */")
     Path("m.h").mkdir()
     with pytest.raises(ValueError, match="a folder has that name"):
         model.export("m.c")
     with pytest.raises(ValueError, match="'onnx' or 'c'"):
         model.export("m", format="tf_saved_model")
     assert sorted(os.listdir()) == ["m.c", "m.h"]
-    assert Path("m.c").read_text() == "earlier"
+    assert Path("m.c").read_text() == earlier
 
 
 AWKWARD = ['say "hi"', "*/ x /*", "what??/", "back\\", "two\nlines", "Köln", "東京", "%s", "Na"]

@@ -88,23 +88,29 @@ def write(path):
     WRITERS[path.name](path)
 
 
+def earlier_file(path):
+    """Only an earlier export may be replaced by a C file."""
+    path.write_text(text := "/* Exported by Denselet 0.0 */" if path.suffix == ".c" else "earlier")
+    return text
+
+
 def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_full_disk_is_one_line_that_names_the_file(name, tmp_path):
-    (path := tmp_path / name).write_text("earlier")
+    earlier = earlier_file(path := tmp_path / name)
     with room_for(100), pytest.raises(OSError, match=rf"\A.*File too large: '.*/{name}'\Z"):
         write(path)
-    assert contents(tmp_path) == {name: b"earlier"}
+    assert contents(tmp_path) == {name: earlier.encode()}
 
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_kill_leaves_the_earlier_file_and_the_next_write_tidies_up(name, tmp_path):
-    (path := tmp_path / name).write_text("earlier")
+    earlier = earlier_file(path := tmp_path / name)
     kill_during(write, path)
-    assert path.read_text() == "earlier"
+    assert path.read_text() == earlier
     assert list(tmp_path.glob(".*")) or name == "p.xlsx"  # A workbook is put together elsewhere.
     write(path)
     assert not list(tmp_path.glob(".*"))

@@ -1,19 +1,75 @@
-"""Write files so that a kill or a full disk leaves the earlier version whole."""
+"""Write files so that a kill or a full disk leaves the earlier version whole.
+
+Pipes and devices have no earlier version, and are written into.
+"""
 
 import errno
 import os
 import platform
 import re
 import secrets
+import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
+from typing import BinaryIO, TextIO
+
+STDOUT = Path("-")
+_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
+_reserved_stdout: list[TextIO] = []
+
+
+def is_stdout(path: Path) -> bool:
+    """Whether `path` is `-`, or another name of where standard output goes."""
+    with suppress(OSError):
+        if path not in (STDOUT, Path(os.devnull)):
+            ours = os.fstat(1)  # Windows gives pipes and devices no inode to tell them apart by.
+            return bool(ours.st_ino) and os.path.samestat(path.stat(), ours)
+    return path == STDOUT
+
+
+def is_stream(path: Path) -> bool:
+    """Whether `path` is `-`, a pipe, a device, or a descriptor such as /dev/stdout."""
+    if path == STDOUT or _DESCRIPTOR.fullmatch(str(path)):
+        return True
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
+@contextmanager
+def reserving_stdout(path: Path | None) -> Iterator[None]:
+    """If an output at `path` goes to standard output, print all else to standard error."""
+    if path is None or not is_stdout(path):
+        yield
+        return
+    _reserved_stdout.append(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _reserved_stdout.pop()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """Open standard output, or else what `replacing` yields, in a folder made if need be."""
+    if is_stdout(path):
+        stdout = (_reserved_stdout or [sys.stdout])[0]
+        stdout.flush()
+        yield stdout.buffer
+        stdout.flush()
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft, draft.open("ab") as file:  # The shell's `>>` must not truncate.
+        yield file
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str], durable: bool = True) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if all goes well."""
+    if is_stream(Path(path).absolute()):
+        yield Path(path)
+        return
     final = Path(path).resolve()
     name = final.name[-50:]  # Names have a limit.
     _clear_abandoned_drafts(final.parent, name)

@@ -6,6 +6,7 @@ import typer
 
 from denselet.cli import options, reports
 from denselet.cli.tables import table_command
+from denselet.table.run_folder import model_path
 
 if TYPE_CHECKING:
     from denselet.table.reading import ReadOptions
@@ -21,20 +22,21 @@ def evaluate(
     ] = None,
     report: reports.Report = None,
     no_rows: reports.NoRows = False,
+    overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Score a model on a table that holds the true values."""
-    reports.check_report(report, inputs=[file, options.model_path(model)])
+    reports.check_report(report, [file, model_path(model)], overwrite)
 
     from denselet.cli import output
     from denselet.table import evaluation
     from denselet.table.cluster import on_cluster
     from denselet.table.estimators import load
 
-    estimator = load(options.model_path(model))
+    estimator = load(model_path(model))
     with on_cluster(scheduler):
         test = evaluation.evaluate(estimator, file, reading, target)
     summary = test.summary()

@@ -19,12 +19,13 @@ def inspect(
     types: options.Types = None,
     report: reports.Report = None,
     no_rows: reports.NoRows = False,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Show a table's columns: their types, gaps and values."""
-    reports.check_report(report, inputs=[file])
+    reports.check_report(report, [file], overwrite)
 
     from denselet.cli import output
     from denselet.table.profile import profile

@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-MODEL_FILE = "model.denselet"
-
 
 def _named(path: Path) -> Path:
     """Messages and reports call a table by its name, and `.` has none."""
@@ -23,6 +21,9 @@ File = Annotated[
 ]
 Model = Annotated[Path, typer.Argument(help="A model file, or the folder that `train` wrote.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON, for scripts.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a file even if Denselet did not write it.")
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
 ]
@@ -51,7 +52,3 @@ def pairs(values: Iterable[str] | None, option: str) -> dict[str, str]:
             raise ValueError(f"{option} takes NAME=VALUE, but got {item!r}.")
         found[name.strip()] = value.strip()
     return found
-
-
-def model_path(given: Path) -> Path:
-    return given / MODEL_FILE if given.is_dir() else given

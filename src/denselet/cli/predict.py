@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from denselet._outputs import check_output
 from denselet.cli import options
-from denselet.cli.destinations import check_destination
 from denselet.cli.tables import table_command
+from denselet.table.run_folder import model_path
 
 if TYPE_CHECKING:
     from denselet.table.reading import ReadOptions
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 def predict(
     model: options.Model,
     file: options.File,
-    out: Annotated[Path, typer.Option(help="The CSV, Parquet or Excel file to write.")],
+    out: Annotated[Path, typer.Option(help="A CSV, Parquet or Excel file, or - for stdout.")],
     keep: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN,...", help="Copy these columns, such as IDs, to the output."),
@@ -29,6 +30,7 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add each column's contribution to each prediction.")
     ] = False,
+    overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     *,
@@ -39,12 +41,18 @@ def predict(
     from denselet.table.cluster import on_cluster
     from denselet.table.model import TableModel
     from denselet.table.prediction import Forecast
+    from denselet.table.prediction_files import holds_predictions
     from denselet.table.reading.files import find_files
     from denselet.table.writing import write_table
 
-    check_destination(out, inputs=[*find_files(file), options.model_path(model)])
-    trained = TableModel.load(options.model_path(model))
-    forecast = Forecast(trained, file, reading, options.items(keep), interval, explain)
+    files, kept = find_files(file), options.items(keep)
+    trained = TableModel.load(model := model_path(model))
+
+    def is_earlier(path: Path) -> bool:
+        return holds_predictions(path, kept, files[0], reading, trained.encoder.columns)
+
+    check_output(out, [*files, model], overwrite, is_earlier, "earlier predictions")
+    forecast = Forecast(trained, file, reading, kept, interval, explain)
     with on_cluster(scheduler):
         write_table(forecast, out)
     if as_json:

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from denselet.cli.destinations import check_destination
+from denselet._files import is_stream
+from denselet._outputs import check_output, is_report
 
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")]
 NoRows = Annotated[
@@ -16,12 +17,16 @@ NoRows = Annotated[
 _NO_BEARING_ON_THE_MODEL = ("out", "overwrite", "as_json")
 
 
-def check_report(path: Path | None, inputs: list[Path]) -> None:
+def check_report(path: Path | None, inputs: list[Path], overwrite: bool) -> None:
+    from denselet.table.reading.files import find_files
+
     if path is None:
         return
-    if path.suffix.lower() not in (".html", ".htm"):  # A slip must not replace a table.
+    if path.suffix.lower() not in (".html", ".htm") and not is_stream(path):
         raise ValueError(f"--report takes a file such as report.html, but got {path}.")
-    check_destination(path, inputs, "--report")
+    files = [file for each in inputs for file in find_files(each)]
+    advice = "Choose another --report, or pass --overwrite."
+    check_output(path, files, overwrite, is_report, "Denselet's report", advice)
 
 
 def command_line(context: typer.Context) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from denselet._files import reserving_stdout
 from denselet.cli.errors import one_line_errors
 
 # One for each field of `ReadOptions`. None leaves the matter to the reader.
@@ -35,7 +36,7 @@ def table_command(command: Callable[..., None]) -> Callable[..., None]:
         from denselet.table.reading import ReadOptions
 
         stated = {name: value for name in _READING if (value := arguments.pop(name)) is not None}
-        with one_line_errors():
+        with one_line_errors(), reserving_stdout(arguments.get("out") or arguments.get("report")):
             command(**arguments, reading=ReadOptions(**stated))
 
     *own, reading = inspect.signature(command).parameters.values()

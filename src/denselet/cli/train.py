@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Context, Option
 
 from denselet.cli import options, reports
-from denselet.cli.model_folder import ModelFolder, usual_folder
 from denselet.cli.tables import table_command
+from denselet.table.run_folder import MODEL, REPORT, RunFolder, usual_folder
 
 if TYPE_CHECKING:
     from denselet.table.reading import ReadOptions
@@ -82,11 +82,12 @@ def _train(
     tuned: bool,
     reading: "ReadOptions",
 ) -> None:
-    folder = ModelFolder(out or usual_folder(file), with_report=not no_report)
-    folder.check([file, test], overwrite)
-
     from denselet.cli import output
     from denselet.table.cluster import on_cluster
+    from denselet.table.reading.files import find_files
+
+    folder = RunFolder(out or usual_folder(file), not no_report, overwrite)
+    context.with_resource(folder.claimed([*find_files(file), *(find_files(test) if test else ())]))
 
     label = "Tuning" if tuned else "Training"
     with on_cluster(scheduler), output.progress(label, shown=not as_json) as progress:
@@ -137,12 +138,13 @@ def _train(
         summary["search"] = {"verdict": findings.verdict(), **asdict(findings)}
     if folds:
         summary["cv"] = folds.summary()
-    folder.check([file, test], overwrite)  # Another run may have finished in the meantime.
-    folder.save(training.estimator, output.to_json(summary))
-    if not as_json:
-        summaries.show_training(training, summary, findings, folds)
+    folder.write_metrics(output.to_json(summary))
+    training.estimator.save(folder.draft(MODEL))
 
+    failure = None
     try:
+        if not as_json:
+            summaries.show_training(training, summary, findings, folds)
         if compare or not no_report:
             from denselet.table.baselines import fit_baselines
 
@@ -150,25 +152,27 @@ def _train(
                 baselines = fit_baselines(training, compare)
         if compare:
             summary["compared"] = {each.name: each.summary() for each in baselines}
-            folder.revise(output.to_json(summary))
+            folder.write_metrics(output.to_json(summary))
         if not no_report:
             from denselet.report.models import write_training
 
             with output.progress("Writing the report", shown=not as_json):
-                command = reports.command_line(context)
-                write_training(
-                    folder.report, training, baselines, command, not no_rows, findings, folds
-                )
-    except Exception as error:  # Whatever it is, the user must hear that the model is safe.
-        folder.files = [folder.model, folder.metrics]
-        output.say(f"Warning: The model is saved, but its report failed: {error!r}", "yellow", True)
+                command, page = reports.command_line(context), folder.draft(REPORT)
+                write_training(page, training, baselines, command, not no_rows, findings, folds)
+    except Exception as error:
+        failure = error
+    finally:  # Not even Ctrl-C or a closed pipe costs the trained model.
+        *files, last = folder.commit()
+    if failure:
+        warning = f"Warning: The model is saved, but its report failed: {failure!r}"
+        output.say(warning, "yellow", stderr=True)
 
     if as_json:
         print(output.to_json(summary))
         return
     if "compared" in summary:
         summaries.show_comparison(summary)
-    output.say(f"Wrote {', '.join(map(str, folder.files[:-1]))} and {folder.files[-1]}")
+    output.say(f"Wrote {', '.join(map(str, files))} and {last}")
 
 
 def command(

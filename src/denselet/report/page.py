@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from denselet._files import replacing
+from denselet._files import writing
 from denselet._version import __version__
 from denselet.report.parts import Section
 
@@ -28,9 +28,8 @@ def write_page(path: Path, title: str, about: str, sections: Sequence[Section]) 
         hashes=map(_hash, scripts),
         version=__version__,
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+    with writing(path) as file:
+        file.write(page.encode(errors="replace"))
 
 
 def _asset(name: str) -> str:

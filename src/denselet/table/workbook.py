@@ -7,8 +7,7 @@ import traceback
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import xlsxwriter
@@ -21,7 +20,7 @@ _DATES = (pd.Timestamp("1900-03-01"), pd.Timestamp("9999-12-31 23:59:59"))
 _COLUMN_WIDTH = 18  # Too narrow a column shows a date as ####.
 
 
-def write_workbook(first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path) -> None:
+def write_workbook(first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     _check(first.shape[1], MAX_COLUMNS, "columns")
     frames, count = [], 0
     for frame in chain([first], rest):  # Writing is slow, so know first that the rows will fit.
@@ -43,7 +42,7 @@ def write_workbook(first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path
             (cause,) = error.args
             traceback.clear_frames(cause.__traceback__)  # Closes the half-made zip, quietly.
             raise cause from None
-    path.write_bytes(packed.getbuffer())
+    file.write(packed.getbuffer())
 
 
 def _check(count: int, limit: int, what: str) -> None:

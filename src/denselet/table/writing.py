@@ -4,21 +4,23 @@ import csv
 import gzip
 import os
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from denselet._files import replacing
+from denselet._files import is_stream, writing
 from denselet.table.columns.cells import Text, as_series, as_text, matches
 from denselet.table.columns.numbers import look_like_numbers
 
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
 
-Writer = Callable[[pd.DataFrame, Iterable[pd.DataFrame], Path], None]
+Writer = Callable[[pd.DataFrame, Iterable[pd.DataFrame], BinaryIO], None]
 
 
 def write_table(frames: Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
@@ -29,9 +31,8 @@ def write_table(frames: Iterable[pd.DataFrame], path: str | os.PathLike[str]) ->
     write, chunks = _writer(Path(path)), iter(frames)
     if (first := next(chunks, None)) is None:
         raise ValueError("Expected at least one frame to write, got none.")
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        write(first, chunks, draft)
+    with writing(Path(path)) as file:
+        write(first, chunks, file)
 
 
 def _writer(path: Path) -> Writer:
@@ -42,7 +43,8 @@ def _writer(path: Path) -> Writer:
         from denselet.table.workbook import write_workbook
 
         return write_workbook
-    if not (separator := _SEPARATORS.get(Path(name.removesuffix(".gz")).suffix)):
+    ending = Path(name.removesuffix(".gz")).suffix
+    if not (separator := _SEPARATORS.get(ending, "," if is_stream(path) else None)):
         raise ValueError(
             f"Expected a .csv, .tsv, .csv.gz, .parquet or .xlsx file, got {str(path)!r}."
         )
@@ -50,13 +52,12 @@ def _writer(path: Path) -> Writer:
 
 
 def _write_text(
-    first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path, separator: str, packed: bool
+    first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: BinaryIO, separator: str, packed: bool
 ) -> None:
-    with (gzip.open if packed else open)(path, "wt", encoding="utf-8", newline="") as file:
+    with gzip.GzipFile("", "wb", fileobj=file) if packed else nullcontext(file) as sink:
         for place, frame in enumerate(chain([first], rest)):
             safe, has_returns = _defuse(frame)
-            safe.to_csv(
-                file,
+            text = safe.to_csv(
                 sep=separator,
                 header=not place,
                 index=False,
@@ -64,9 +65,10 @@ def _write_text(
                 # Python would leave a bare carriage return unquoted, which ends the row.
                 quoting=csv.QUOTE_NONNUMERIC if has_returns else csv.QUOTE_MINIMAL,
             )
+            sink.write(text.encode())
 
 
-def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path) -> None:
+def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     import pyarrow.parquet
 
     def plain(field: pa.Field) -> pa.Field:
@@ -75,7 +77,7 @@ def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], path: Path
         return field.with_type(pa.large_string() if pa.types.is_null(kind) else kind)
 
     schema = pa.schema(map(plain, pa.Schema.from_pandas(first, preserve_index=False)))
-    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
+    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
         for frame in chain([first], rest):
             writer.write_table(pa.Table.from_pandas(frame, preserve_index=False).cast(schema))
 
