@@ -149,6 +149,12 @@ def test_a_dash_is_standard_output():
     assert not list(Path().glob("-*"))
 
 
+def test_a_closed_standard_output_is_refused(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert app(["predict", "m", "t.csv", "--out", "-"], standalone_mode=False) == 1
+    assert "Standard output is closed" in capsys.readouterr().err
+
+
 @posix
 def test_a_name_for_standard_output_appends_where_it_leads():
     Path("log").write_text("before\n")

@@ -42,6 +42,8 @@ def reserving_stdout(path: Path | None) -> Iterator[None]:
     if path is None or not is_stdout(path):
         yield
         return
+    if sys.stdout is None:
+        raise ValueError("Standard output is closed. Write to a file.")
     _reserved_stdout.append(sys.stdout)
     try:
         with redirect_stdout(sys.stderr):
