@@ -13,6 +13,7 @@ from functools import cached_property
 from denselet.engine import graph
 from denselet.engine.graph import ELEMENTWISE, PRODUCTS, REDUCTIONS, Node, Op, Shape
 from denselet.engine.memory import LINE, Layout, ceil_div
+from denselet.engine.simplify import is_batch_invariant
 
 IN_REGISTERS = ELEMENTWISE | PRODUCTS
 SWEPT = IN_REGISTERS | REDUCTIONS | {Op.ASSIGN, Op.ACCUMULATE}
@@ -49,6 +50,7 @@ class Schedule:
     """One step: its kernels in order, and each stored value's offset in the workspace."""
 
     capacity: int
+    batch_invariant: bool
     kernels: list[Kernel]
     offsets: dict[Node, int]
     workspace_size: int
@@ -72,7 +74,8 @@ def schedule(effects: Sequence[Node], capacity: int) -> Schedule:
     for root in _roots(graph.ancestry(effects)):
         fuser.place(root)
     fuser.place_assignments([effect for effect in effects if effect.op is Op.ASSIGN])
-    return Schedule(capacity, fuser.kernels, *_allocate(fuser.kernels, capacity))
+    offsets, size = _allocate(fuser.kernels, capacity)
+    return Schedule(capacity, is_batch_invariant(effects), fuser.kernels, offsets, size)
 
 
 def work(nodes: Iterable[Node], capacity: int) -> int:

@@ -9,6 +9,11 @@ from denselet.engine.memory import Layout, ceil_div
 from denselet.engine.target import Target
 
 
+def is_batch_invariant(effects: Sequence[Node]) -> bool:
+    """A program that writes rows out must round each alike, whatever its capacity."""
+    return any(effect.op is Op.OUTPUT for effect in effects)
+
+
 def simplify(effects: Sequence[Node], capacity: int, target: Target) -> list[Node]:
     """Apply the rules until none fits, and merge nodes that compute the same thing."""
     rules = [
@@ -19,10 +24,13 @@ def simplify(effects: Sequence[Node], capacity: int, target: Target) -> list[Nod
         _free_move,
         _hold_operands,
     ]
+    invariant = is_batch_invariant(effects)
+    if not invariant:
+        rules.insert(rules.index(_narrow_product), _row_times_transpose)
     if capacity == 1:
         rules.insert(0, _unbatch)
     if target.has_bfloat16:
-        rules.append(partial(_round_product, capacity))
+        rules.append(partial(_round_product, capacity, invariant))
     done: dict[Node, Node] = {}
     merged: dict[Hashable, Node] = {}
 
@@ -85,14 +93,20 @@ def _thin_product(node: Node) -> Node | None:
             return a * b
         case Op.MATMUL, (a, b) if b.shape.columns == 1:
             return graph.reduce(Op.SUM, a * graph.transpose(b), axis=1)
-        case Op.MATMUL, (a, Node(Op.TRANSPOSE, (b,))) if a.shape.one_row:
-            return graph.transpose(graph.reduce(Op.SUM, b * a, axis=1))
         case Op.CONTRACT, (a, b) if a.shape.one_row:
             return graph.transpose(a) * b
         case Op.CONTRACT, (a, b) if a.shape.columns == 1:
             return graph.reduce(Op.SUM, a * b, axis=0)
         case Op.CONTRACT, (a, b) if b.shape.columns == 1:
             return graph.transpose(graph.reduce(Op.SUM, a * b, axis=0))
+    return None
+
+
+def _row_times_transpose(node: Node) -> Node | None:
+    """One row does not repay a transpose. This sums in another order than the product would."""
+    match node.op, node.args:
+        case Op.MATMUL, (a, Node(Op.TRANSPOSE, (b,))) if a.shape.one_row:
+            return graph.transpose(graph.reduce(Op.SUM, b * a, axis=1))
     return None
 
 
@@ -108,12 +122,13 @@ def _narrow_product(node: Node) -> Node | None:
     return graph.concatenate([graph.matmul(a, graph.take(b, [j])) for j in range(b.shape.columns)])
 
 
-def _round_product(capacity: int, node: Node) -> Node | None:
+def _round_product(capacity: int, invariant: bool, node: Node) -> Node | None:
     """Use bfloat16 where it is allowed, and the product is large enough to repay the rounding."""
     if node.op not in PRODUCTS or not node.detail:
         return None
     a, b = node.args
-    if min(*Layout.of(node.shape, capacity), Layout.of(b.shape, capacity).rows) < 32:
+    rows, columns = Layout.of(node.shape, capacity)
+    if min(columns, Layout.of(b.shape, capacity).rows) < 32 or (rows < 32 and not invariant):
         return None
     left = _pair(a, axis=0 if node.op is Op.CONTRACT else 1)
     right = graph.transpose(_pair(b.args[0], axis=1)) if b.op is Op.TRANSPOSE else _pair(b, axis=0)

@@ -48,7 +48,8 @@ def erf(x: Value) -> Value:
 
 def _wave(x: Value, phase: float) -> Value:
     """sin(x + phase * pi). Accurate for |x| up to 100,000, and within [-1, 1] beyond."""
-    rounded = (x * (1 / math.pi) + phase) + ROUNDER
+    # Fused here, since LLVM would not fuse a product that a sine and a cosine share.
+    rounded = x.intrinsic("fmuladd", x.like(1 / math.pi), x.like(phase)) + ROUNDER
     turns = (rounded - ROUNDER) - phase
     for part in _short_parts(math.pi):
         x = x - turns * part

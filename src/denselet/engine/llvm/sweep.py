@@ -46,7 +46,8 @@ class Sweep:
         # One vector covers `down` rows by `across` columns.
         self.across = min(self.lanes, self.layout.stride)
         self.down = self.lanes // self.across
-        self.height, self.vectors = self._tile()
+        self.vectors, self.chunk = self._panel_width()
+        self.height = self._tile_height()
         # Threads part the rows if they can, as each then keeps its rows from layer to layer.
         few_rows = self.layout.rows * 8 < self.layout.columns and not kernel.reductions(axis=1)
         self.parts_columns = few_rows or bool(kernel.reductions(axis=0))
@@ -61,15 +62,21 @@ class Sweep:
                 for panel in self._panels():
                     self._row(row, panel, {}, None)
 
-    def _tile(self) -> tuple[int, int]:
-        """The rows of one product, and the vectors across a panel."""
+    def _panel_width(self) -> tuple[int, int]:
+        """The vectors across a panel, and across each chunk in which a row is reduced."""
         target, (rows, columns) = self.frame.target, self.layout
         vectors = ceil_div(columns, self.across)
         widest = product.panel_vectors(target, rows) if self.kernel.product else 4
-        vectors = ceil_div(vectors, ceil_div(vectors, widest))
+        # Panels are wider for few rows. Chunks that stay the same keep the order of a sum.
+        fixed = self.frame.schedule.batch_invariant and self.kernel.reductions(axis=1)
+        most = product.panel_vectors(target, product.MAX_HEIGHT) if fixed else widest
+        chunk = ceil_div(vectors, ceil_div(vectors, most))
+        return min(widest // chunk * chunk, vectors) if fixed else chunk, chunk
+
+    def _tile_height(self) -> int:
         if self.down > 1:
-            return min(product.NARROW_HEIGHT, padded(rows)), vectors
-        return product.tile_height(target, rows, vectors), vectors
+            return min(product.NARROW_HEIGHT, padded(self.layout.rows))
+        return product.tile_height(self.frame.target, self.layout.rows, self.vectors)
 
     def _panels(self) -> Iterator[Panel]:
         """Loop over panels of even width. A ragged last one gets code of its own."""
@@ -131,16 +138,21 @@ class Sweep:
             for node in self.kernel.reductions(axis=1):
                 value = self._mask_columns(known[node.args[0]], node, panel.columns - start)
                 combine = REDUCERS[node.op].combine
-                across_row[node] = combine(across_row[node], value) if j else value
-        for node, value in across_row.items():
-            total, address = (
-                _fold(value, REDUCERS[node.op], self.across, 1),
-                self.frame.address(node, row),
-            )
-            if panel.columns < self.layout.columns:
-                so_far = REDUCERS[node.op].combine(address.load(total.type), total)
-                total = (self.code.integer(panel.left) > 0).choose(so_far, total)
-            address.store(total)
+                across_row[node] = combine(across_row[node], value) if j % self.chunk else value
+                if (j + 1) % self.chunk == 0 or j + 1 == panel.vectors:
+                    self._reduce_chunk(node, across_row[node], row, panel, j < self.chunk)
+
+    def _reduce_chunk(
+        self, node: Node, value: Value, row: Index, panel: Panel, opens_panel: bool
+    ) -> None:
+        """Join a chunk of a row to the result of those on its left."""
+        total = _fold(value, REDUCERS[node.op], self.across, 1)
+        address = self.frame.address(node, row)
+        if not opens_panel or panel.columns < self.layout.columns:
+            so_far = REDUCERS[node.op].combine(address.load(total.type), total)
+            follows = self.code.integer(panel.left) > 0
+            total = follows.choose(so_far, total) if opens_panel else so_far
+        address.store(total)
 
     def _vector(self, row: Index, column: Index, known: dict[Node, Value]) -> None:
         """Compute one vector of each node into `known`, and store those that others need."""
@@ -150,7 +162,7 @@ class Sweep:
             elif node is not self.kernel.product:
                 known |= {a: self._load(a, row, column) for a in node.args if a not in known}
                 if node.op in ELEMENTWISE:
-                    known[node] = functions.FUNCTIONS[node.op](*(known[a] for a in node.args))
+                    known[node] = self._elementwise(node, [known[a] for a in node.args])
         for node in self.kernel.nodes:
             if node.op is Op.ASSIGN:
                 self.frame.address(node, row, column).store(known[node.args[0]])
@@ -161,6 +173,12 @@ class Sweep:
                 total.store(total.load(value.type) + value)
             elif node in known and node in self.frame.schedule.offsets:
                 self.frame.address(node, row, column).store(known[node])
+
+    def _elementwise(self, node: Node, operands: list[Value]) -> Value:
+        value = functions.FUNCTIONS[node.op](*operands)
+        # Whether a multiply fuses with the next add depends on how the kernels were cut.
+        fenced = self.frame.schedule.batch_invariant and not value.is_constant
+        return value.intrinsic("arithmetic.fence") if fenced else value
 
     def _load(self, node: Node, row: Index, column: Index) -> Value:
         """Load an operand, repeating it along any side where it has length one."""
