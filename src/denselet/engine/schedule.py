@@ -5,7 +5,7 @@ result while that is in registers, then any reductions and stores. A *move* is o
 rearranges memory.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -54,6 +54,7 @@ class Schedule:
     kernels: list[Kernel]
     offsets: dict[Node, int]
     workspace_size: int
+    fenced: set[Node]  # Rounded before use, and so never part of a fused multiply-add.
 
     def layout(self, shape: Shape) -> Layout:
         return Layout.of(shape, self.capacity)
@@ -70,12 +71,14 @@ class Schedule:
 
 
 def schedule(effects: Sequence[Node], capacity: int) -> Schedule:
-    fuser = _Fuser(capacity)
-    for root in _roots(graph.ancestry(effects)):
+    fuser, nodes = _Fuser(capacity), graph.ancestry(effects)
+    for root in _roots(nodes):
         fuser.place(root)
     fuser.place_assignments([effect for effect in effects if effect.op is Op.ASSIGN])
     offsets, size = _allocate(fuser.kernels, capacity)
-    return Schedule(capacity, is_batch_invariant(effects), fuser.kernels, offsets, size)
+    invariant = is_batch_invariant(effects)
+    fenced = _movable(nodes) if invariant else set()
+    return Schedule(capacity, invariant, fuser.kernels, offsets, size, fenced)
 
 
 def work(nodes: Iterable[Node], capacity: int) -> int:
@@ -108,6 +111,30 @@ def _can_fuse(value: Node, user: Node) -> bool:
     return takes_registers and value.op in IN_REGISTERS and value.shape == _domain(user)
 
 
+def _downstream(nodes: list[Node], sources: Iterable[Node]) -> set[Node]:
+    """The `sources`, and all that is computed from them."""
+    found = set(sources)
+    for node in nodes:
+        if not found.isdisjoint(node.args):
+            found.add(node)
+    return found
+
+
+def _seeing_data(nodes: list[Node]) -> set[Node]:
+    return _downstream(nodes, (node for node in nodes if node.op is Op.FEED))
+
+
+def _movable(nodes: list[Node]) -> set[Node]:
+    """The values that may share a user's kernel at one capacity, and not at another.
+
+    They have several users, or come from the weights alone and so have the shape of one row.
+    """
+    users = Counter(arg for node in nodes for arg in set(node.args))
+    sees_data = _seeing_data(nodes)
+    fixed = {arg for node in sees_data for arg in node.args} - sees_data
+    return fixed | {node for node in nodes if users[node] > 1}
+
+
 def _roots(nodes: list[Node]) -> list[Node]:
     """List the nodes that some kernel must finish. The rest are computed where first needed."""
     needed = {node for node in nodes if node.op not in IN_REGISTERS}
@@ -117,13 +144,8 @@ def _roots(nodes: list[Node]) -> list[Node]:
 
     # First comes what needs no data, such as the step size, and last the updates. When a weight's
     # gradient is formed, nothing then needs the old weight, and the update can join its sweep.
-    sees_data: set[Node] = set()
-    updates = {node.args[0] for node in nodes if node.op is Op.ASSIGN}
-    for node in nodes:
-        if node.op is Op.FEED or not sees_data.isdisjoint(node.args):
-            sees_data.add(node)
-        if not updates.isdisjoint(node.args):
-            updates.add(node)
+    sees_data = _seeing_data(nodes)
+    updates = _downstream(nodes, (node.args[0] for node in nodes if node.op is Op.ASSIGN))
     return sorted(roots, key=lambda root: 2 if root in updates else root in sees_data)
 
 

@@ -176,8 +176,7 @@ class Sweep:
 
     def _elementwise(self, node: Node, operands: list[Value]) -> Value:
         value = functions.FUNCTIONS[node.op](*operands)
-        # Whether a multiply fuses with the next add depends on how the kernels were cut.
-        fenced = self.frame.schedule.batch_invariant and not value.is_constant
+        fenced = node in self.frame.schedule.fenced and not value.is_constant
         return value.intrinsic("arithmetic.fence") if fenced else value
 
     def _load(self, node: Node, row: Index, column: Index) -> Value:
