@@ -173,7 +173,7 @@ class SparseCategoricalCrossentropy(FormulaLoss):
     formula = sparse_categorical_crossentropy
     positional = ("from_logits", "ignore_class", "reduction", "axis", "label_smoothing", "name")
 
-    def mask(self, y_true: Tensor, y_pred: Tensor) -> Tensor | None:
+    def _mask(self, y_true: Tensor, y_pred: Tensor) -> Tensor | None:
         return counted_labels(y_true, y_pred, self.options["ignore_class"])
 
 

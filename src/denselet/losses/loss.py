@@ -38,16 +38,16 @@ class Loss(Configurable):
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         raise NotImplementedError(f"{type(self).__name__} needs a `call(y_true, y_pred)` method.")
 
-    def mask(self, y_true: Tensor, y_pred: Tensor) -> Tensor | None:
+    def _mask(self, y_true: Tensor, y_pred: Tensor) -> Tensor | None:
         """Which of `call`'s values count, if not all do."""
         return None
 
     def __call__(
         self, y_true: Operand, y_pred: Operand, sample_weight: Operand | None = None
     ) -> Tensor:
-        y_true, y_pred = same_rank(y_true, y_pred)
+        y_true, y_pred = as_columns(y_true, y_pred)
         values = as_tensor(self.call(y_true, y_pred))
-        weights, mask = weights_for(values, sample_weight), self.mask(y_true, y_pred)
+        weights, mask = weights_for(values, sample_weight), self._mask(y_true, y_pred)
         weights = weights if mask is None else weights * mask
         values = values * weights
         if self.reduction in ("none", None):
@@ -79,7 +79,7 @@ class FormulaLoss(Loss):
         vars(self).update(self.options)
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        return type(self).formula(y_true, y_pred, **self.options)
+        return type(self).formula(*same_rank(y_true, y_pred), **self.options)
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "reduction": self.reduction, **self.options}
@@ -93,7 +93,7 @@ class FunctionLoss(Loss):
         self.fn = fn
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        return self.fn(y_true, y_pred)
+        return self.fn(*same_rank(y_true, y_pred))
 
 
 def name_of(function: Formula) -> str:
@@ -111,13 +111,23 @@ def options_for(formula: Formula, args: tuple[Any, ...], kwargs: dict[str, Any])
     return dict(list(bound.arguments.items())[2:])
 
 
-def same_rank(y_true: Operand, y_pred: Operand) -> tuple[Tensor, Tensor]:
+def as_columns(y_true: Operand, y_pred: Operand) -> tuple[Tensor, Tensor]:
     """Let shapes (n,) and (n, 1) meet row by row, and not as every row with every other."""
     a, b = as_tensor(y_true), as_tensor(y_pred)
-    if a.ndim + 1 == b.ndim and b.shape[-1] == 1:
+    if a.ndim == 1 and b.shape[1:] == (1,):
         return ops.expand_dims(a, -1), b
-    if b.ndim + 1 == a.ndim and a.shape[-1] == 1:
+    if b.ndim == 1 and a.shape[1:] == (1,):
         return a, ops.expand_dims(b, -1)
+    return a, b
+
+
+def same_rank(y_true: Operand, y_pred: Operand) -> tuple[Tensor, Tensor]:
+    """As `as_columns`. Of (n, k) and (n, k, 1), the 1 goes, so the k classes are the last axis."""
+    a, b = as_columns(y_true, y_pred)
+    if a.ndim + 1 == b.ndim and b.shape[-1] == 1:
+        return a, ops.squeeze(b, -1)
+    if b.ndim + 1 == a.ndim and a.shape[-1] == 1:
+        return ops.squeeze(a, -1), b
     return a, b
 
 

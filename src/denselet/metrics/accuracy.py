@@ -15,7 +15,7 @@ def accuracy(y_true: Operand, y_pred: Operand) -> Tensor:
 
 @catalog.register()
 def binary_accuracy(y_true: Operand, y_pred: Operand, threshold: float = 0.5) -> Tensor:
-    return ops.mean(accuracy(y_true, ops.greater(y_pred, threshold)), axis=-1)
+    return accuracy(y_true, ops.greater(y_pred, threshold))
 
 
 @catalog.register()

@@ -11,7 +11,7 @@ from denselet._catalog import Catalog, Configurable, snake_case, unique_name
 from denselet.core import nest, trace
 from denselet.core.tensor import Operand, Result, Tensor, as_tensor
 from denselet.core.variable import Tally, Variable
-from denselet.losses.loss import Formula, name_of, options_for, same_rank, weights_for
+from denselet.losses.loss import Formula, as_columns, name_of, options_for, weights_for
 
 catalog = Catalog("metric")
 Direction = Literal["up", "down"] | None
@@ -191,7 +191,7 @@ class MeanMetricWrapper(Mean):
     def update_state(  # type: ignore[override]
         self, y_true: Operand, y_pred: Operand, sample_weight: Operand | None = None
     ) -> None:
-        super().update_state(self.fn(*same_rank(y_true, y_pred), **self.options), sample_weight)
+        super().update_state(self.fn(*as_columns(y_true, y_pred), **self.options), sample_weight)
 
     def get_config(self) -> dict[str, Any]:
         return {"fn": self.fn, "name": self.name, **self.options}

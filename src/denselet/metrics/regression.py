@@ -9,13 +9,16 @@ from denselet import ops
 from denselet._arguments import one_of
 from denselet.core.tensor import Operand, Tensor
 from denselet.losses.loss import same_rank, weights_for
-from denselet.losses.regression import mean_squared_error
 from denselet.metrics.metric import FormulaMetric, Metric, catalog
+
+
+def squared_errors(y_true: Operand, y_pred: Operand) -> Tensor:
+    return ops.square(ops.subtract(*same_rank(y_true, y_pred)))
 
 
 @catalog.register()
 class RootMeanSquaredError(FormulaMetric):
-    formula = mean_squared_error
+    formula, direction = squared_errors, "down"
 
     def __init__(self, name: str | None = "root_mean_squared_error", dtype: object = None) -> None:
         super().__init__(name)

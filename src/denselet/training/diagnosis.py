@@ -153,7 +153,12 @@ def _unsuitable_loss(head: Head) -> str | None:
             f"{loss} expects targets from 0 to 1, but they run {head.span}. Recode two classes as "
             "0 and 1; use 'sparse_categorical_crossentropy' for more, or 'mse' for numbers."
         )
-    if "categorical" in loss and head.shape[-1] == 1:
+    # Of (n, k) and (n, k, 1), the loss drops the 1.
+    units = (
+        head.shape[-2] if len(head.shape) > y.ndim > 1 and head.shape[-1] == 1 else head.shape[-1]
+    )
+    y = y[..., 0] if y.ndim > len(head.shape) > 1 else y
+    if "categorical" in loss and units == 1:
         return (
             f"{loss} over the 1 unit of {head.name!r} is always 0. Use 'binary_crossentropy', or "
             "one unit for each class."
