@@ -196,3 +196,73 @@ def test_spatial_dropout_drops_a_feature_from_every_embedding():
     assert (kept == kept[:, :1]).all()
     assert 0.3 < (kept == 0).mean() < 0.7
     assert len(np.unique(kept[:, 0], axis=0)) > 10
+
+
+@pytest.mark.filterwarnings("error:.*always 0")
+def test_categorical_crossentropy_drops_a_trailing_axis():
+    dense = keras.layers.Dense(1, "sigmoid", kernel_initializer="zeros")
+    model = keras.Sequential([keras.Input((3, 2)), dense])
+    model.compile("sgd", "categorical_crossentropy")
+    assert model.train_on_batch(np.ones((3, 3, 2)), np.eye(3)) == pytest.approx(np.log(3))
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [((0, 1), 9), (1, [7, 8, 9]), ((..., slice(None, None, -2)), [[6, 7], [8, 9]])],
+)
+def test_part_of_a_variable_can_be_assigned(key, value):
+    expected = np.arange(6.0).reshape(2, 3)
+    variable = keras.Variable(expected)
+    variable[key].assign(value)
+    expected[key] = value
+    np.testing.assert_array_equal(variable.numpy(), expected)
+    with pytest.raises(ValueError, match="this part of"):
+        variable[key].assign(np.ones(5))
+
+
+def test_a_variable_takes_the_name_of_an_initializer():
+    np.testing.assert_array_equal(keras.Variable("ones", shape=(2,)).numpy(), [1, 1])
+
+
+def test_an_initializer_of_none_means_glorot_uniform():
+    model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(50, bias_initializer=None)])
+    bias = keras.models.clone_model(model).get_weights()[1]
+    assert 0.1 < abs(bias).max() <= np.sqrt(3 / 50)
+
+
+def test_a_direct_call_may_return_values_with_no_batch_axis():
+    class Running(keras.layers.Layer):
+        def build(self, shape):
+            self.seen = self.add_weight(shape[1:], "zeros", trainable=False)
+
+        def call(self, x):
+            self.seen.assign_add(keras.ops.sum(x, axis=0))
+            return self.seen, 2 * x, keras.ops.mean(x)
+
+    layer, x = Running(), np.ones((200, 2))
+    layer(x)
+    np.testing.assert_equal(layer(x), ([400, 400], 2 * x, 1))
+
+
+def test_objects_are_rebuilt_from_module_objects():
+    class Knob:
+        def __init__(self, turns=0):
+            self.turns = turns
+
+        def get_config(self):
+            return {"turns": self.turns}
+
+        @classmethod
+        def from_config(cls, config):
+            return cls(**config)
+
+    for utils in (keras.utils, keras.utils.legacy):
+        config = utils.serialize_keras_object(Knob(3))
+        assert utils.deserialize_keras_object(config, module_objects={"Knob": Knob}).turns == 3
+        with pytest.raises(ValueError, match="'Knob'"):
+            utils.deserialize_keras_object(config)
+
+
+def test_each_schedule_says_what_it_does():
+    for schedule in keras.optimizers.schedules.catalog.parts.values():
+        assert schedule.__doc__.endswith(".")  # A dataclass's default is its signature.

@@ -152,3 +152,14 @@ def test_help_loads_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "run" in done.stdout
     assert not re.search("numpy|llvmlite|sklearn", done.stderr)
+
+
+def test_a_star_import_brings_the_left_out_modules(run):
+    done = run("from keras import *\nprint(layers.Dense.__name__)\napplications.VGG16()")
+    assert done.stdout == "Dense\n"
+    assert "line 3: Denselet has no `applications.VGG16`" in done.stderr
+
+
+def test_an_old_metric_name_in_a_copy_of_the_history_is_explained(run):
+    done = run("{'val_mae': [0.1]}['val_mean_absolute_error']")
+    assert "try 'val_mae'" in done.stderr

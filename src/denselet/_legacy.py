@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -75,18 +75,20 @@ _SAME_METRIC = [
 ]
 
 
+def other_spellings(key: object) -> Iterator[str]:
+    """The other names of a logged result: `val_mae` for `val_mean_absolute_error`."""
+    for pair in _SAME_METRIC if isinstance(key, str) else ():
+        for asked, stored in (pair, pair[::-1]):
+            if f"_{key}".endswith(f"_{asked}"):
+                yield str(key).removesuffix(asked) + stored
+
+
 class Logs(dict[str, Any]):
     """Results by name, where a look-up also finds a metric under its other spelling."""
 
     def _spelling(self, key: Any) -> Any:
-        if super().__contains__(key) or not isinstance(key, str):
-            return key
-        for pair in _SAME_METRIC:
-            for asked, stored in (pair, pair[::-1]):
-                other = key.removesuffix(asked) + stored
-                if f"_{key}".endswith(f"_{asked}") and super().__contains__(other):
-                    return other
-        return key
+        holds = super().__contains__
+        return key if holds(key) else next(filter(holds, other_spellings(key)), key)
 
     def __getitem__(self, key: str) -> Any:
         return super().__getitem__(self._spelling(key))

@@ -3,7 +3,7 @@
 from __future__ import annotations  # Naming np.random in a signature would import it.
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,9 @@ serialize, deserialize = catalog.serialize, catalog.deserialize
 _TRUNCATED_STDDEV = 0.87962566103423978
 
 
-def get(identifier: Any) -> Callable[..., Any]:
-    """Return the initializer for a name, a class, a config or a callable."""
-    initializer: Callable[..., Any] = catalog.get(identifier)
-    return initializer
+def get(identifier: Any) -> Any:
+    """Return the initializer for a name, a class, a config or a callable. None stays None."""
+    return None if identifier is None else catalog.get(identifier)
 
 
 class Initializer(Configurable):

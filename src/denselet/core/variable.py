@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+import denselet  # For `denselet.initializers`, which is loaded on first use.
 from denselet import ops
 from denselet.core import trace
+from denselet.core.symbolic import KerasTensor
 from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape, require_float32
 from denselet.engine.graph import Node
 from denselet.engine.memory import Counter, Matrix, Total
@@ -69,6 +71,31 @@ class Variable(Tensor):
     def assign_sub(self, value: Operand) -> None:
         self.assign(self - value)
 
+    def __getitem__(self, key: Any) -> Tensor:
+        part = super().__getitem__(key)
+        return part if isinstance(part, KerasTensor) else VariableSlice(part, self, key)
+
+
+class VariableSlice(Tensor):
+    """`variable[key]`, which can be assigned to as in TensorFlow."""
+
+    def __init__(self, part: Tensor, variable: Variable, key: Any) -> None:
+        super().__init__(part.node, part.shape)
+        self._variable, self._key = variable, key
+
+    def assign(self, value: Operand) -> Variable:
+        whole, value = self._variable, as_tensor(value)
+        if value.shape not in (self.shape, ()):
+            raise ValueError(
+                f"Expected one number or a value of shape {self.shape} for this part of "
+                f"{whole.path}, but got {value.shape}."
+            )
+        sources = np.full(whole.shape, -1)  # Where in `value` each entry comes from, if it does.
+        sources[self._key] = np.arange(value.matrix_size).reshape(np.array(value.shape, int))
+        spread = ops.take(ops.reshape(value, (-1,)), np.maximum(sources, 0))
+        whole.assign(ops.where(sources >= 0, spread, whole))
+        return whole
+
 
 class Setting:
     """An attribute that compiled code reads as it runs, so that a new value needs no compile.
@@ -107,6 +134,8 @@ class FreeVariable(Variable):
         name: str | None = None,
     ) -> None:
         require_float32(dtype)
+        if isinstance(initializer, str | type):
+            initializer = denselet.initializers.get(initializer)
         if callable(initializer) and shape is None:
             raise ValueError("Expected a `shape` for the initializer to fill, but got none.")
         with trace.paused():

@@ -2,18 +2,27 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from types import SimpleNamespace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from denselet import activations, constraints, initializers, ops, regularizers
+from denselet import _hooks, activations, constraints, initializers, ops, regularizers
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
 from denselet._legacy import respelled
 from denselet.core import nest, trace
+from denselet.core.store import read_numbered, write_numbered
 from denselet.core.symbolic import Call
-from denselet.core.tensor import Dims, Tensor, known_size, require_float32, require_size
+from denselet.core.tensor import (
+    Dims,
+    Tensor,
+    TensorShape,
+    known_size,
+    require_float32,
+    require_size,
+)
 from denselet.core.variable import FreeVariable, Variable
 from denselet.layers import observer
 from denselet.layers.input_spec import require_match
@@ -29,6 +38,7 @@ class Layer(Configurable):
 
     dtype = compute_dtype = variable_dtype = "float32"
     input_spec: Any = None
+    _built_with: SimpleNamespace | None = None  # Not a dict, which every step would search.
     # Arguments that `get_config` leaves out. The attributes of these names mean other things.
     _not_in_config: tuple[str, ...] = ("weights", "input_shape", "output_shape")
 
@@ -72,7 +82,7 @@ class Layer(Configurable):
 
     def build(self, input_shape: Any) -> None:
         """Make the weights, now that the input's shape is known."""
-        self.built = True
+        self.built, self._built_with = True, SimpleNamespace(input_shape=input_shape)
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a `call` method.")
@@ -96,6 +106,7 @@ class Layer(Configurable):
         recording, signature = trace.current(), inspect.signature(self.call)
         asked = kwargs.pop("training", None)
         bound = signature.bind_partial(*args, **kwargs)
+        _hooks.refuse(self, _hooks.CALLING)
         if self.input_spec:
             require_match(self.name, self.input_spec, args[0])
         if not self.built:
@@ -109,6 +120,8 @@ class Layer(Configurable):
             outputs = self.call(*bound.args, **bound.kwargs)
         finally:
             recording.training = outer
+        if _hooks.overrides(self, "compute_mask"):
+            self._refuse_masks(next(iter(bound.arguments.values())))
         if self._initial_weights is not None:  # Only now are the inner layers built too.
             self._take_initial_weights()
         if self.activity_regularizer is not None:
@@ -124,6 +137,17 @@ class Layer(Configurable):
             self.build(**{name: shapes.get(name) for name in wanted})
         else:
             self.build(next(iter(shapes.values())))
+
+    def compute_mask(self, inputs: Any, previous_mask: Any = None) -> Any:
+        """Pass the mask on. No layer makes one, so it is None."""
+        return previous_mask
+
+    def _refuse_masks(self, inputs: Any) -> None:
+        """Keras would leave masked values out of the loss. Passing None along is harmless."""
+        masks = self.compute_mask(inputs, nest.map_leaves(lambda _: None, inputs))
+        if any(mask is not None for mask in nest.flatten(masks)):
+            advice = "it has no masks, so multiply by yours in `call` or pass `sample_weight`"
+            raise _hooks.cannot_run(self, "compute_mask", advice)
 
     def _take_initial_weights(self) -> None:
         with trace.paused():
@@ -279,6 +303,28 @@ class Layer(Configurable):
             setattr(layer, key, config[key])
         return layer
 
+    def get_build_config(self) -> dict[str, Any] | None:
+        """What `build_from_config` needs to make the weights again."""
+        if self._built_with is None:
+            return None
+        if len(shapes := dict(vars(self._built_with))) == 1:
+            return {"input_shape": shapes.popitem()[1]}
+        return {"shapes_dict": shapes}
+
+    def build_from_config(self, config: Mapping[str, Any]) -> None:
+        if "input_shape" in config:
+            self.build(_as_shapes(config["input_shape"]))
+        elif "shapes_dict" in config:
+            self.build(**_as_shapes(config["shapes_dict"]))
+
+    def save_own_variables(self, store: MutableMapping[str, Any]) -> None:
+        """Put this layer's state in `store`, as arrays by name. Inner layers get their own."""
+        write_numbered(self._own_weights, store)
+
+    def load_own_variables(self, store: Mapping[str, Any]) -> None:
+        """Take back what `save_own_variables` stored."""
+        read_numbered(self.name, self._own_weights, store)
+
     def get_weights(self) -> list[NDArray[np.float32]]:
         return [weight.numpy() for weight in self.weights]
 
@@ -340,7 +386,8 @@ def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
     def build_and_mark(layer: Layer, *args: Any, **kwargs: Any) -> None:
         with trace.paused():
             build(layer, *args, **kwargs)
-        layer.built = True
+        _, *given = inspect.signature(build).bind(layer, *args, **kwargs).arguments.items()
+        layer.built, layer._built_with = True, SimpleNamespace(**dict(given))
         if layer._initial_weights is not None and not layer._inner_layers:
             layer._take_initial_weights()
 
@@ -349,6 +396,17 @@ def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
 
 def _shapes(tensors: Any) -> Any:
     return nest.map_leaves(lambda x: getattr(x, "shape", None), tensors)
+
+
+def _as_shapes(saved: Any) -> Any:
+    """JSON holds a shape as a list, like a list of shapes."""
+    if isinstance(saved, Mapping):
+        return {key: _as_shapes(value) for key, value in saved.items()}
+    if not isinstance(saved, list | tuple):
+        return saved
+    if all(size is None or isinstance(size, int) for size in saved):
+        return TensorShape(saved)
+    return list(map(_as_shapes, saved))
 
 
 def _within(values: Iterable[Any], kind: type[Held]) -> list[Held]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
+from denselet import _hooks
 from denselet._catalog import unique_name
 from denselet._legacy import Keras2Methods
 from denselet.core import nest
@@ -13,7 +14,6 @@ from denselet.layers.layer import Layer
 from denselet.models.summary import summary
 from denselet.models.wiring import Wiring, names_of
 from denselet.saving.saveable import Saveable
-from denselet.scripts.scope import refuse_own_prediction
 from denselet.training.trainer import Trainer
 
 
@@ -38,7 +38,7 @@ class Model(Saveable, Trainer, Keras2Methods):
     def build(self, input_shape: Any) -> None:
         """A subclass with no `build` of its own builds its layers by tracing `call`."""
         if type(self).build is Model.build:
-            self.compute_output_shape(input_shape)
+            Layer.compute_output_shape(self, input_shape)  # An override would not trace.
 
     def _build_for(self, arguments: Mapping[str, Any]) -> None:
         if type(self).build is not Model.build:
@@ -107,7 +107,7 @@ class Model(Saveable, Trainer, Keras2Methods):
         return self._wiring
 
     def _arrange_inputs(self, x: Any, role: str) -> Any:
-        refuse_own_prediction(self)
+        _hooks.refuse(self, _hooks.PREDICTING)
         if self._wiring is None:
             arrays = as_inputs(x, lambda value: checked(value, role))
             return nest.map_leaves(lambda a: a[:, None] if a.ndim == 1 else a, arrays)

@@ -1,17 +1,19 @@
 """What all optimizers share. Each adds only its state and its rule for one weight."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from denselet import ops
+from denselet import _hooks, ops
 from denselet._arguments import fraction, not_negative, positive_integer
 from denselet._catalog import Catalog, Configurable
+from denselet._warnings import warn
 from denselet.core import trace
+from denselet.core.store import mismatch, read_numbered, write_numbered
 from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.core.variable import StepCount, Variable
 from denselet.optimizers import schedules
@@ -68,7 +70,7 @@ class Optimizer(Configurable):
         self._weight_decay: Variable | None = None
         self._spared: set[Variable] = set()
         self._spared_names: list[str] = []
-        self._weights: set[Variable] = set()
+        self._weights: dict[Variable, None] = {}  # An ordered set.
         self._slots: dict[tuple[Variable | None, str], tuple[Variable, float]] = {}
         self.learning_rate = learning_rate if lr is None else lr
         self.weight_decay = weight_decay
@@ -132,9 +134,17 @@ class Optimizer(Configurable):
         for variable, values in zip(self.variables, weights, strict=True):
             variable.assign(np.asarray(values))
 
+    def save_own_variables(self, store: MutableMapping[str, Any]) -> None:
+        """Put the state in `store`, for a `.keras` or `.weights.h5` file."""
+        write_numbered(self.variables, store)
+
+    def load_own_variables(self, store: Mapping[str, Any]) -> None:
+        """Take back what `save_own_variables` stored."""
+        resume(self.variables, store)
+
     def build(self, weights: Sequence[Variable]) -> None:
         """Make the slots of `weights` now, so that saved ones can be loaded into them."""
-        self._weights.update(weights)
+        self._weights = dict.fromkeys([*self._weights, *weights])
         self.built = True
         for weight in weights if self.use_ema else ():
             self.averages.track(weight, self.slot(weight, "average"))
@@ -169,9 +179,27 @@ class Optimizer(Configurable):
         """Assign the new values of one weight and of its slots."""
         raise NotImplementedError(f"{type(self).__name__} needs an `update_step` method.")
 
+    def scale_loss(self, loss: Tensor) -> Tensor:
+        """What the gradients are taken of."""
+        return loss
+
     def apply_gradients(self, grads_and_vars: Iterable[tuple[Operand, Variable]]) -> None:
-        gradients = {weight: as_gradient(as_tensor(g)) for g, weight in grads_and_vars}
-        if not self.built or not self._weights.issuperset(gradients):
+        pairs = list(grads_and_vars)
+        self.apply([gradient for gradient, _ in pairs], [weight for _, weight in pairs])
+
+    def apply(
+        self, grads: Sequence[Operand], trainable_variables: Sequence[Variable] | None = None
+    ) -> None:
+        """Take one step for these weights or, by default, for those given to `build`."""
+        _hooks.refuse(self, _hooks.UPDATING)
+        weights = self._weights if trainable_variables is None else trainable_variables
+        if len(grads) != len(weights):
+            raise ValueError(
+                f"Expected a gradient for each of {len(weights)} weights, but got {len(grads)}. "
+                "Pass the weights as `trainable_variables`."
+            )
+        gradients = {w: as_gradient(as_tensor(g)) for g, w in zip(grads, weights, strict=True)}
+        if not self.built or any(weight not in self._weights for weight in gradients):
             self.build(list(gradients))
         self._traced = True
         rate = self.learning_rate
@@ -222,6 +250,18 @@ class Optimizer(Configurable):
             raise ValueError(
                 f"{change} cannot be added to an optimizer that has trained. Use a new one."
             )
+
+
+def resume(variables: Sequence[Any], store: Mapping[str, Any]) -> None:
+    """Take saved state if it fits. An optimizer that has no slots yet stays new without a word."""
+    if not mismatch("The optimizer", variables, store):
+        read_numbered("The optimizer", variables, store)
+    elif any(variable.shape for variable in variables) and any(map(np.ndim, store.values())):
+        warn(
+            f"The optimizer starts afresh: its {len(variables)} variables do not match the "
+            f"{len(store)} in the file. To resume training exactly, use `save` and `load_model`, "
+            "and call `compile` after changing `trainable`."
+        )
 
 
 def _scaled(number: Tensor, factor: float) -> Tensor:

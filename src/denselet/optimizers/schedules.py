@@ -61,6 +61,8 @@ def _between(start: Operand, end: Operand, share: Tensor) -> Tensor:
 @catalog.register()
 @dataclass(eq=False)
 class ExponentialDecay(LearningRateSchedule):
+    """The rate is multiplied by `decay_rate` every `decay_steps`: at once, with `staircase`."""
+
     initial_learning_rate: float
     decay_steps: float
     decay_rate: float
@@ -75,6 +77,8 @@ class ExponentialDecay(LearningRateSchedule):
 @catalog.register()
 @dataclass(eq=False)
 class InverseTimeDecay(LearningRateSchedule):
+    """initial_learning_rate / (1 + decay_rate * step / decay_steps)."""
+
     initial_learning_rate: float
     decay_steps: float
     decay_rate: float
@@ -89,6 +93,8 @@ class InverseTimeDecay(LearningRateSchedule):
 @catalog.register()
 @dataclass(eq=False)
 class PiecewiseConstantDecay(LearningRateSchedule):
+    """`values[i]` up to and including step `boundaries[i]`, and the last value after that."""
+
     boundaries: Sequence[float]
     values: Sequence[float]
     name: str = "PiecewiseConstant"
@@ -110,6 +116,8 @@ class PiecewiseConstantDecay(LearningRateSchedule):
 @catalog.register()
 @dataclass(eq=False)
 class PolynomialDecay(LearningRateSchedule):
+    """The rate falls to `end_learning_rate` over `decay_steps`, along a curve of this `power`."""
+
     initial_learning_rate: float
     decay_steps: float
     end_learning_rate: float = 0.0001
@@ -127,6 +135,8 @@ class PolynomialDecay(LearningRateSchedule):
 @catalog.register()
 @dataclass(eq=False)
 class CosineDecay(LearningRateSchedule):
+    """After any warm-up, the rate falls along half a cosine to `alpha` times its peak."""
+
     initial_learning_rate: float
     decay_steps: float
     alpha: float = 0.0
@@ -149,6 +159,8 @@ class CosineDecay(LearningRateSchedule):
 @catalog.register()
 @dataclass(eq=False)
 class CosineDecayRestarts(LearningRateSchedule):
+    """Cosine decays in a row, each `t_mul` times as long and `m_mul` times as high as the last."""
+
     initial_learning_rate: float
     first_decay_steps: float
     t_mul: float = 2.0
@@ -171,4 +183,5 @@ class CosineDecayRestarts(LearningRateSchedule):
         return _between(self.alpha * self.initial_learning_rate, self.initial_learning_rate, height)
 
 
+__all__ = ["LearningRateSchedule", "deserialize", "serialize", *catalog.public_names()]
 __getattr__ = other_names(__name__)

@@ -4,11 +4,15 @@ import json
 import os
 import time
 import warnings
+from contextlib import ExitStack
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from denselet._hooks import LOADING, overrides
 from denselet._version import __version__
+from denselet._warnings import warn
 from denselet.models import Model
-from denselet.saving import archive, hdf5, legacy, limits, state, weights
+from denselet.saving import archive, assets, hdf5, legacy, limits, state, weights
 from denselet.saving.archive import FilePath
 from denselet.saving.objects import Config, describe, rebuild, taking_notes
 from denselet.saving.registry import CustomObjects, custom_object_scope
@@ -49,12 +53,15 @@ def load_model(
 def model_to_bytes(model: Model, include_optimizer: bool = True, date: str | None = None) -> bytes:
     """Return the content of a `.keras` file. Equal models give equal bytes."""
     entry = _describe(model, include_optimizer)
+    contents = weights.gather(model, include_optimizer)
+    limits.require_held(model, contents.size)
     metadata = {"keras_version": KERAS_VERSION, "denselet_version": __version__, "date_saved": date}
     return archive.pack(
         {
             _METADATA: json.dumps(metadata).encode(),
             _CONFIG: json.dumps(entry).encode(),
-            _WEIGHTS: hdf5.encode(weights.gather(model, include_optimizer)),
+            _WEIGHTS: hdf5.encode(contents),
+            **assets.gather(weights.parts(model, include_optimizer)),
         }
     )
 
@@ -66,8 +73,8 @@ def model_from_bytes(
     source: object = "the model",
 ) -> Model:
     """Read the content of a `.keras` or `.h5` file. Errors call it `source`."""
-    with archive.loading(source):
-        config, contents = _open(data)
+    with archive.loading(source), ExitStack() as stack:
+        config, contents, files = _open(data)
         entry = legacy.entry_in(contents) if config is None else json.loads(config)
         with limits.budget(contents.size):
             model = _rebuild(entry, custom_objects, compile)
@@ -78,7 +85,10 @@ def model_from_bytes(
             if model.optimizer:
                 state.carry_out(legacy.plan_optimizer(model.optimizer.variables, contents))
         else:
-            state.carry_out(weights.plan(model, contents))
+            root = None
+            if files and _with_hook(model, "load_assets"):
+                assets.extract(files, root := stack.enter_context(TemporaryDirectory()))
+            _carry_out(model, weights.plan(model, contents, assets_root=root))
         weights.resume_random_streams(model, contents)
         return model
 
@@ -88,6 +98,7 @@ def save_weights(model: Model, filepath: FilePath, overwrite: bool = True) -> No
     _require_built(model)
     if _require_ending(filepath, (".weights.h5", *_HDF5_ENDINGS), overwrite) == ".weights.h5":
         contents = weights.gather(model)
+        _warn_of_assets(model, "save_assets", "save")
     else:
         contents = legacy.gather(model, None, KERAS_VERSION)
     archive.write_bytes(filepath, hdf5.encode(contents))
@@ -100,14 +111,15 @@ def load_weights(
     _require_built(model)
     data = archive.read_bytes(filepath)
     with archive.loading(filepath):
-        _, contents = _open(data)
+        _, contents, _ = _open(data)
         if legacy.is_layout_of(contents):
             plan = legacy.plan(model, contents, skip_mismatch, by_name)
         elif by_name:
             raise ValueError("`by_name` needs the older `.h5` layout. Try `skip_mismatch=True`.")
         else:
             plan = weights.plan(model, contents, skip_mismatch)
-    state.carry_out(plan)
+        _warn_of_assets(model, "load_assets", "load_model")
+        _carry_out(model, plan)
 
 
 def model_to_json(model: Model, **kwargs: Any) -> str:
@@ -152,14 +164,38 @@ def _rebuild(entry: Config, custom_objects: CustomObjects, compile: bool) -> Mod
     return model
 
 
-def _open(data: bytes) -> tuple[bytes | None, hdf5.Contents]:
-    """Return a `.keras` file's config and weights, or an HDF5 file's contents."""
+def _with_hook(model: Model, hook: str) -> list[Any]:
+    return [part for _, part in weights.parts(model) if overrides(part, hook)]
+
+
+def _warn_of_assets(model: Model, hook: str, whole: str) -> None:
+    for part in _with_hook(model, hook)[:1]:
+        warn(
+            f"Weights alone leave out assets, so `{type(part).__name__}.{hook}` is not called. "
+            f"To include them, use `{whole}` with a .keras file."
+        )
+
+
+def _carry_out(model: Model, plan: state.Plan) -> None:
+    if not any(_with_hook(model, hook) for hook in LOADING):
+        state.carry_out(plan)
+        return
+    parts = [part for _, part in weights.parts(model)]
+    with state.undone_on_error(parts):
+        state.carry_out(plan)
+    for part in parts:
+        if isinstance(part, Model):
+            part._forget_steps()  # They hold the attributes that the hooks have just changed.
+
+
+def _open(data: bytes) -> tuple[bytes | None, hdf5.Contents, dict[str, bytes]]:
+    """Return a `.keras` file's config, weights and assets, or an HDF5 file's contents."""
     if data.startswith(hdf5.SIGNATURE):
-        return None, hdf5.decode(data, legacy.ATTRIBUTES)
+        return None, hdf5.decode(data, legacy.ATTRIBUTES), {}
     members = archive.unpack(data)
     if missing := sorted({_CONFIG, _WEIGHTS} - members.keys()):
         raise ValueError(f"It is a zip file, but not a Keras model: it lacks {missing}.")
-    return members[_CONFIG], hdf5.decode(members[_WEIGHTS], ())
+    return members[_CONFIG], hdf5.decode(members[_WEIGHTS], ()), assets.among(members)
 
 
 def _require_ending(path: FilePath, endings: tuple[str, ...], overwrite: bool) -> str:

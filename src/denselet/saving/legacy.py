@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+from denselet import _hooks
 from denselet.core.variable import Variable
 from denselet.layers import Layer
 from denselet.models import Model
-from denselet.saving import state
+from denselet.optimizers.optimizer import resume
+from denselet.saving import state, weights
 from denselet.saving.hdf5 import Contents, join
 from denselet.saving.objects import Config
 
@@ -23,6 +26,7 @@ def is_layout_of(contents: Contents) -> bool:
 
 def gather(model: Model, entry: Config | None, keras_version: str) -> Contents:
     """Lay out a whole model, given its `entry`, or else only its weights."""
+    _refuse_hooks(model, _hooks.SAVING, bool(entry and entry.get("compile_config")))
     contents, root = Contents(), "model_weights" if entry else ""
     origin = {"backend": "tensorflow", "keras_version": keras_version}
 
@@ -71,6 +75,7 @@ def entry_in(contents: Contents) -> Config:
 def plan(
     model: Model, contents: Contents, skip_mismatch: bool = False, by_name: bool = False
 ) -> state.Plan:
+    _refuse_hooks(model, _hooks.LOADING, "optimizer_weights" in contents.groups)
     root = "model_weights" if "model_weights" in contents.groups else ""
     names = _names(contents, root, "layer_names")
     saved = {name: arrays for name in names if (arrays := _arrays(contents, join(root, name)))}
@@ -82,9 +87,9 @@ def plan(
     else:
         raise ValueError(f"Expected weights for {len(layers)} layers, but got {len(saved)}.")
     own = _arrays(contents, join(root, _OWN))
-    steps = state.plan_layer(model, model._own_weights, own, skip_mismatch)
+    steps = state.plan_layer(model, model._own_weights, state.numbered(own), skip_mismatch)
     for layer, arrays in pairs:
-        steps += state.plan_layer(layer, _weights(layer), arrays, skip_mismatch)
+        steps += state.plan_layer(layer, _weights(layer), state.numbered(arrays), skip_mismatch)
     return steps
 
 
@@ -97,7 +102,17 @@ def plan_optimizer(variables: Sequence[Any], contents: Contents) -> state.Plan:
     if count := sum(name.endswith(("/m:0", "/accum_grad:0")) for name in names):
         pairs = zip(arrays[1 : 1 + count], arrays[1 + count : 1 + 2 * count], strict=True)
         arrays = [arrays[0], *(array for pair in pairs for array in pair), *arrays[1 + 2 * count :]]
-    return state.plan_optimizer(variables, arrays)
+    return [partial(resume, variables, state.numbered(arrays))]
+
+
+def _refuse_hooks(model: Model, hooks: Sequence[str], include_optimizer: bool) -> None:
+    for _, part in weights.parts(model, include_optimizer):
+        for hook in hooks:
+            if _hooks.overrides(part, hook):
+                raise ValueError(
+                    f"The older .h5 layout has no place for what `{type(part).__name__}.{hook}` "
+                    "handles. Use a .keras file."
+                )
 
 
 def _weights(layer: Layer) -> list[Variable]:

@@ -94,6 +94,15 @@ def require_modest(arguments: Mapping[str, Any]) -> None:
             _spend(values=_size(value))
 
 
+def require_modest_shapes(shapes: Any) -> None:
+    """Refuse any one shape, in a nest of them, that is past the limit."""
+    items = list(shapes.values()) if isinstance(shapes, dict) else shapes
+    if isinstance(items, list | tuple):
+        require_modest({"input_shape": [side for side in items[1:] if np.isscalar(side)]})
+        for item in items:
+            require_modest_shapes(item)
+
+
 def rehearse(described: Collection[Layer]) -> list[str]:
     """Charge what loading these layers will, allocating nothing. Return any warnings."""
     for layer in described:
@@ -114,6 +123,15 @@ def rehearse(described: Collection[Layer]) -> list[str]:
                 f"the shape of its input ({type(error).__name__}: {error})."
             )
     return warnings
+
+
+def require_held(model: Model, held: int) -> None:
+    """A layer's own `save_own_variables` may store fewer values than loading would allocate."""
+    if (size := sum(_size(weight.shape) for weight in model.weights)) > held + _SLACK:
+        raise PastLimit(
+            f"Cannot save {model.name}, as it would not load: it has {size:,.0f} weights, but "
+            f"stores only {held:,} values. Use `save_weights` or a pickle."
+        )
 
 
 def _retrace(model: Model, is_described: bool) -> None:

@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from denselet import _hooks
 from denselet._catalog import Configurable
 from denselet.core.tensor import Tensor
 from denselet.layers.layer import Layer
+from denselet.losses import Loss
+from denselet.metrics import Metric
 from denselet.models import Model
 from denselet.saving import builtin, dialect, limits, registry
 from denselet.saving.registry import CustomObjects
@@ -49,10 +52,20 @@ def serialize_keras_object(obj: Any) -> Any:
 
 
 def deserialize_keras_object(
-    config: Any, custom_objects: CustomObjects = None, safe_mode: bool = True
+    config: Any,
+    custom_objects: CustomObjects = None,
+    safe_mode: bool = True,
+    module_objects: CustomObjects = None,
 ) -> Any:
-    """Undo `serialize_keras_object`. No code is run from `config`, whatever `safe_mode` says."""
-    with taking_notes(), registry.custom_object_scope(custom_objects):
+    """Undo `serialize_keras_object`. No code is run from `config`, whatever `safe_mode` says.
+
+    `module_objects` gives more classes and functions by name, after the user's own.
+    """
+    more = (module_objects or {}).items()
+    unclaimed = {name: x for name, x in more if registry.get_registered_object(name) is None}
+    with taking_notes(), registry.custom_object_scope({**unclaimed, **(custom_objects or {})}):
+        if isinstance(config, str):
+            return registry.get_registered_object(config) or config
         return rebuild(config)
 
 
@@ -136,6 +149,7 @@ def construct(maker: Any, config: Mapping[str, Any]) -> Any:
 
 
 _SLICE_PARTS = ("start", "stop", "step")
+_BUILD_SHAPES = ("input_shape", "shapes_dict")
 
 
 def _describe_object(part: Any) -> Config:
@@ -143,6 +157,8 @@ def _describe_object(part: Any) -> Config:
         if isinstance(part, Layer) and (first := notes.described.get(part)):
             first.setdefault("shared_object_id", list(notes.described).index(part) + 1)
             return {key: first[key] for key in first if key not in ("name", "inbound_nodes")}
+        if isinstance(part, Loss | Metric):
+            _hooks.refuse(part, _hooks.STORING)
         config = dict(part.get_config())
         if isinstance(part, Layer):
             config.pop("input_shape", None)  # The model's `InputLayer` holds it.
@@ -159,7 +175,7 @@ def _describe_object(part: Any) -> Config:
             limits.require_modest(config)
         entry = {"module": module, **tagged(class_name_of(part), config)}
         entry["registered_name"] = registered_name
-        if isinstance(part, Model) and (build_config := part.get_build_config()):
+        if _builds_from_config(part) and (build_config := part.get_build_config()):
             entry["build_config"] = describe(build_config)
         if isinstance(part, Layer):
             notes.described[part] = entry
@@ -222,9 +238,19 @@ def _rebuild_object(entry: Config, argument: str) -> Any:
             limits.meter(part)
             if number is not None:
                 notes.rebuilt[number] = part
-        if isinstance(part, Model) and (build_config := entry.get("build_config")):
-            part.build_from_config(rebuild(build_config))
+        if _builds_from_config(part) and (build_config := entry.get("build_config")):
+            build_config = rebuild(build_config)
+            limits.require_modest_shapes([build_config.get(key) for key in _BUILD_SHAPES])
+            if isinstance(part, Model) or not part.built:
+                part.build_from_config(build_config)
         return part
+
+
+def _builds_from_config(part: Any) -> bool:
+    """Other layers are built when their model calls them."""
+    hooks = ("get_build_config", "build_from_config")
+    is_own = isinstance(part, Layer) and any(_hooks.overrides(part, hook) for hook in hooks)
+    return is_own or isinstance(part, Model)
 
 
 def _find(name: str, entry: Config, argument: str) -> Any:

@@ -1,58 +1,72 @@
 """Keras 3's layout of weights, in `.weights.h5` files and inside `.keras` files."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from denselet._catalog import snake_case
+from denselet._hooks import STORING, overrides, refuse
 from denselet.layers import Layer
+from denselet.metrics import Metric
 from denselet.models import Model
 from denselet.random import SeedGenerator
-from denselet.saving import state
+from denselet.saving import assets, state
 from denselet.saving.hdf5 import Contents, join
 from denselet.saving.objects import class_name_of
 
 _STREAMS = "denselet_random_streams"  # Beside a layer's `vars`, where Keras does not look.
+_NOT_LAYERS = ("optimizer", "metrics")
+
+
+def parts(model: Model, include_optimizer: bool = True) -> list[tuple[str, Any]]:
+    """All that has state to save, each with its path in the file."""
+    optimizer = [("optimizer", model.optimizer)] if include_optimizer and model.optimizer else []
+    return [*_walk(model, "", set()), *optimizer]
 
 
 def gather(model: Model, include_optimizer: bool = True) -> Contents:
     contents = Contents()
-
-    def put(path: str, name: str, variables: list[Any]) -> None:
-        contents.groups[join(path, "vars")] = {"name": name}
-        for index, variable in enumerate(variables):
-            contents.arrays[join(path, "vars", index)] = variable.numpy()
-
-    for path, layer in _walk(model, "", set()):
-        put(path, layer.name, layer._own_weights)
-        if streams := _streams(layer):
+    for path, part in parts(model, include_optimizer):
+        for metric in part._held(Metric) if isinstance(part, Layer) else ():
+            refuse(metric, STORING)
+        store: dict[str, Any] = {}
+        part.save_own_variables(store)
+        contents.groups[join(path, "vars")] = {"name": part.name}
+        for key, value in store.items():
+            contents.arrays[join(path, "vars", key)] = _as_numbers(part, key, value)
+        if streams := _streams(part):
             contents.arrays[join(path, _STREAMS)] = np.ravel([s.counter.values for s in streams])
-    if include_optimizer and model.optimizer:
-        put("optimizer", model.optimizer.name, model.optimizer.variables)
     return contents
 
 
-def plan(model: Model, contents: Contents, skip_mismatch: bool = False) -> state.Plan:
-    # Keras 2's `.keras` files have another name for `layers`, and on Windows another separator.
-    arrays = {
-        path.replace("\\", "/").replace("_layer_checkpoint_dependencies", "layers"): array
-        for path, array in contents.arrays.items()
-    }
-
-    def take(path: str) -> state.Arrays:
-        found: list[Any] = []
-        while (key := join(path, "vars", len(found))) in arrays:
-            found.append(arrays.pop(key))
-        return found
+def plan(
+    model: Model, contents: Contents, skip_mismatch: bool = False, assets_root: str | None = None
+) -> state.Plan:
+    stores: dict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
+    for path, array in contents.arrays.items():
+        # Keras 2's `.keras` files have another name for `layers`, and on Windows another separator.
+        path = path.replace("\\", "/").replace("_layer_checkpoint_dependencies", "layers")
+        owner, found, key = f"/{path}".rpartition("/vars/")
+        if found:
+            stores[owner[1:]][key] = array
 
     steps: state.Plan = []
-    for path, layer in _walk(model, "", set()):
-        steps += state.plan_layer(layer, layer._own_weights, take(path), skip_mismatch)
-    if model.optimizer:
-        steps += state.plan_optimizer(model.optimizer.variables, take("optimizer"))
-    if not model.weights and any(_is_layer_weight(path) for path in arrays):
+    for path, part in parts(model):
+        store = stores.pop(path, {})
+        if overrides(part, "load_own_variables") and (store or part is not model.optimizer):
+            writable = {key: array.copy() for key, array in store.items()}
+            steps += state.plan_hook(part, "load_own_variables", writable, skip_mismatch)
+        elif isinstance(part, Layer):
+            steps += state.plan_layer(part, part._own_weights, store, skip_mismatch)
+        else:
+            steps.append(partial(part.load_own_variables, store))
+        if assets_root and overrides(part, "load_assets"):
+            steps += state.plan_hook(part, "load_assets", assets.folder_of(assets_root, path))
+    if not model.weights and any(path.split("/")[0] not in _NOT_LAYERS for path in stores):
         raise ValueError(f"The file has weights, but {model.name} has none to put them in.")
     return steps
 
@@ -65,8 +79,13 @@ def resume_random_streams(model: Model, contents: Contents) -> None:
                 stream.counter.values[...] = position
 
 
-def _is_layer_weight(path: str) -> bool:
-    return "vars/" in path and not path.startswith(("optimizer/", "metrics/"))
+def _as_numbers(part: Any, key: str, value: Any) -> NDArray[Any]:
+    if (array := np.asarray(value)).dtype.kind not in "biuf":
+        raise ValueError(
+            f"Expected `{type(part).__name__}.save_own_variables` to store numbers, but {key!r} "
+            f"has the type {array.dtype}. Write text and other data to a file in `save_assets`."
+        )
+    return array
 
 
 def _streams(layer: Layer) -> list[SeedGenerator]:

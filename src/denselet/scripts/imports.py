@@ -10,7 +10,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from denselet._legacy import MOVED
-from denselet.scripts.scope import LeftOut, find_left_out
+from denselet.scripts.scope import LEFT_OUT_MODULES, LeftOut, find_left_out
 
 KERAS_VERSION = "3.16.0"  # The release whose numbers Denselet gives.
 
@@ -59,6 +59,8 @@ class Alias(ModuleType):
 
     def __dir__(self) -> list[str]:
         every = set(getattr(self._target, "__all__", None) or dir(self._target)) - {"catalog"}
+        if self._target is sys.modules["denselet"]:
+            every.update(LEFT_OUT_MODULES)
         return sorted(n for n in every if not n.startswith("_") and hasattr(self._target, n))
 
     def _find(self, name: str) -> Any:

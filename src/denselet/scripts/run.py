@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
+from denselet._legacy import other_spellings
 from denselet.scripts.scope import OutOfScopeError
 
 STAND_INS = str(Path(__file__).with_name("stand_ins"))
@@ -35,4 +36,10 @@ def _report(error: Exception, script: str) -> None:
         lines = [frame.lineno for frame in traceback.extract_tb(frames) if frame.filename == script]
         print(f"{Path(script).name}, line {lines[-1]}: {error}", file=sys.stderr)
     else:
+        missing = error.args[0] if isinstance(error, KeyError) and error.args else None
+        for other in other_spellings(missing):
+            error.add_note(
+                f"If this is a copy of a history, such as a data frame, try {other!r}: a copy "
+                "has each metric only under the name that `compile` was given."
+            )
         sys.excepthook(type(error), error.with_traceback(frames), frames)

@@ -41,6 +41,8 @@ _REASONS = {
     r"ops\.(cond|switch|\w+_loop|scan)": NO_BRANCHES,
     r"backend\.gradients": OWN_LOOP,
 }
+# Those of Keras's top level, which `from keras import *` brings too.
+LEFT_OUT_MODULES = ("applications", "datasets", "distribution", "preprocessing")
 
 
 class OutOfScopeError(NotImplementedError):
@@ -63,24 +65,6 @@ class LeftOut(type):
 
 def left_out(name: str, reason: str) -> LeftOut:
     return LeftOut(name, (), {"reason": reason})
-
-
-def refuse_own_steps(model: object) -> None:
-    """A step of the user's own would never be called, so training would quietly differ."""
-    for step in ("train_step", "test_step", "compute_loss", "compute_metrics"):
-        if hasattr(type(model), step):
-            raise OutOfScopeError(
-                f"Denselet cannot run `{type(model).__name__}.{step}`: give the loss to `compile`, "
-                "or to `add_loss` within `call`."
-            )
-
-
-def refuse_own_prediction(model: object) -> None:
-    if hasattr(type(model), "predict_step"):
-        raise OutOfScopeError(
-            f"Denselet cannot run `{type(model).__name__}.predict_step`: do that work in `call`, "
-            "or on what `predict` returns."
-        )
 
 
 def find_left_out(path: str) -> LeftOut | None:

@@ -13,7 +13,7 @@ from denselet.data.rows import as_inputs
 from denselet.layers.layer import Layer
 from denselet.training.batches import run_all
 from denselet.training.checks import require_in_range
-from denselet.training.step import ROWS_PER_PREDICTION, Step
+from denselet.training.step import ROWS_PER_PREDICTION, Kept, Step
 from denselet.training.trainer import Trainer
 
 # So that calling a model in a loop traces it once.
@@ -44,7 +44,7 @@ def call_now(layer: Layer, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         layer._last_penalties = [Variable(0.0, "penalty", trainable=False) for _ in penalties]
         for kept, penalty in zip(layer._last_penalties, penalties, strict=True):
             kept.assign(penalty)
-        return outputs
+        return nest.map_leaves(_keep_if_unbatched, outputs)
 
     shapes = [(None, *array.shape[1:]) for array in arrays]
     plain = wired and not args and kwargs.keys() <= {"training"}
@@ -58,8 +58,23 @@ def call_now(layer: Layer, inputs: Any, *args: Any, **kwargs: Any) -> Any:
             _last_steps[layer] = (marks, kwargs), step
     require_in_range(step, arrays)
     rows = ROWS_PER_PREDICTION if step.treats_rows_alone else len(arrays[0])
-    results = run_all(step, arrays, rows)
-    return nest.pack_like(step.outputs, (result.view(Result) for result in results))
+    results = iter(run_all(step, arrays, rows))
+
+    def result(output: Any) -> Result | None:
+        if output is None:
+            return None
+        values = output.variable.numpy() if isinstance(output, Kept) else next(results)
+        return np.asarray(values).view(Result)
+
+    return nest.map_leaves(result, step.outputs)
+
+
+def _keep_if_unbatched(output: Any) -> Any:
+    if not isinstance(output, Tensor) or None in output.shape:
+        return output
+    variable = Variable(np.zeros(np.array(output.shape, int)), "output", trainable=False)
+    variable.assign(output)
+    return Kept(variable)
 
 
 def _fingerprint(layer: Layer) -> list[Any] | None:

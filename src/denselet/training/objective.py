@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from denselet import losses, metrics, ops
+from denselet import _hooks, losses, metrics, ops
 from denselet._legacy import Logs
 from denselet.core import nest, trace
 from denselet.core.tensor import Tensor, as_tensor
@@ -83,6 +83,8 @@ class Objective:
     def _report(self, by_key: dict[str, Metric]) -> None:
         """Metrics keep their own names, since the user may compile with them again."""
         self.metrics = list(by_key.values())
+        for metric in self.metrics:
+            _hooks.refuse(metric, _hooks.RESETTING)
         self._readers: list[tuple[str, Callable[[], Any]]] = [
             (key, metric.reader()) for key, metric in by_key.items()
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from denselet import _hooks
 from denselet._arguments import positive_integer
 from denselet._warnings import warn
 from denselet.core import nest, trace
@@ -142,6 +143,7 @@ def heads_for(model: "Trainer", rows: Rows) -> list[diagnosis.Head]:
 
 def _metrics_in(layer: Layer) -> list[Metric]:
     """Those that a layer, or any within it, keeps in its attributes."""
+    _hooks.refuse(layer, _hooks.LISTING_METRICS)
     return layer._held(Metric) + [m for inner in layer._inner_layers for m in _metrics_in(inner)]
 
 
@@ -153,7 +155,7 @@ def _descend(model: "Trainer", loss: Tensor, weights: list[Variable]) -> None:
             f"{model.name} has no trainable weights, so it will not learn. Set `trainable = True`."
         )
     model.optimizer.build(weights)  # So that the slots lie in Keras's order, gradient or not.
-    found = gradients(loss.node, [weight.node for weight in weights])
+    found = gradients(model.optimizer.scale_loss(loss).node, [weight.node for weight in weights])
     pairs = [(Tensor(g, w.shape), w) for g, w in zip(found, weights, strict=True) if g]
     if weights and not pairs:
         raise ValueError(

@@ -57,7 +57,7 @@ def predict_stream(
     parts: list[Any] = []
 
     def run_batch(batch: Any) -> None:
-        parts.append(model.predict_on_batch(batch[0] if isinstance(batch, tuple) else batch))
+        parts.append(model._predict_batch(batch[0] if isinstance(batch, tuple) else batch))
 
     _run(model, StreamBatches(stream, run_batch), steps, callbacks, verbose, lambda: parts[-1])
     if not parts:

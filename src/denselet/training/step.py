@@ -1,6 +1,7 @@
 """A formula over one batch, traced once and compiled for whatever batch sizes are asked of it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from denselet import ops
 from denselet.core import nest, trace
 from denselet.core.tensor import Dims, Tensor, known_size
+from denselet.core.variable import Variable
 from denselet.engine import graph
 from denselet.engine.graph import Op
 from denselet.engine.memory import Port, ceil_div
@@ -17,6 +19,13 @@ from denselet.engine.program import Program, Runner
 from denselet.layers.input import fed
 
 ROWS_PER_PREDICTION = 96  # Whole tiles for every product, and few enough to stay in the cache.
+
+
+@dataclass
+class Kept:
+    """An output with no batch axis, which the formula leaves in a variable."""
+
+    variable: Variable
 
 
 class Step:
@@ -29,7 +38,7 @@ class Step:
         with trace.recording(training) as recording:
             ports, self.inputs = zip(*map(fed, shapes), strict=True)
             self.outputs = formula(*self.inputs)
-            self.results = [x for x in nest.flatten(self.outputs) if x is not None]
+            self.results = [x for x in nest.flatten(self.outputs) if not isinstance(x, Kept | None)]
             self.ports: list[Port] = [*ports, *(Port(known_size(x.shape)) for x in self.results)]
             for port, result in zip(self.ports[len(shapes) :], self.results, strict=True):
                 trace.perform(port.output(_as_rows(result).node))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from denselet import optimizers
+from denselet import _hooks, optimizers
 from denselet._arguments import positive_integer, step_count
 from denselet._legacy import respelled
 from denselet.callbacks import CallbackList, History
@@ -17,7 +17,6 @@ from denselet.data.rows import Rows
 from denselet.data.streams import Stream, is_stream, unpack
 from denselet.layers.layer import Layer
 from denselet.metrics.metric import Metric
-from denselet.scripts.scope import refuse_own_steps
 from denselet.training.batches import Batches
 from denselet.training.diagnosis import warn_of_lopsided_split
 from denselet.training.objective import Objective
@@ -130,6 +129,7 @@ class Trainer(Layer):
             events = stack.enter_context(CallbackList(callbacks, self, verbose, epochs, steps))
             train = Pass("train", batches, steps_per_epoch, events, objective.logs, interrupted)
             if held_out is not None:
+                _hooks.refuse(self, _hooks.VALIDATING)
                 size = validation_batch_size or batch_size
                 tests = batches_for(self, "test", held_out, size, validation_steps)
                 stack.callback(tests.close)
@@ -154,7 +154,7 @@ class Trainer(Layer):
                 events.on_epoch_end(epoch, logs)
                 if self.stop_training:
                     break
-            if logs and self.optimizer and self.optimizer.use_ema:
+            if logs and self.optimizer:
                 self.optimizer.finalize_variable_values(self.trainable_weights)
             events.on_train_end(logs)
         return events.history
@@ -235,7 +235,11 @@ class Trainer(Layer):
         return _scores(objective.logs(), return_dict)
 
     def predict_on_batch(self, x: Any) -> Any:
-        return self.predict(x, sys.maxsize, verbose=0)
+        return self._predict_batch(x)
+
+    def _predict_batch(self, x: Any) -> Any:
+        # A subclass's `predict` or `predict_on_batch` is not applied again from within the other.
+        return Trainer.predict(self, x, sys.maxsize, verbose=0)
 
     def _arrange_inputs(self, x: Any, role: str) -> Any:
         """Convert `x` to checked arrays, in the structure that `call` takes."""
@@ -248,7 +252,7 @@ class Trainer(Layer):
         self._steps = {}
 
     def _require_compiled(self, method: str) -> Objective:
-        refuse_own_steps(self)
+        _hooks.refuse(self, _hooks.TRAINING)
         if self._objective is None:
             raise ValueError(f"Call `compile` before `{method}`, to choose a loss.")
         return self._objective

@@ -15,6 +15,7 @@ from denselet.saving.registry import (
     register_keras_serializable,
 )
 from denselet.scripts.imports import other_names
+from denselet.utils import legacy
 from denselet.utils.categorical import to_categorical
 from denselet.utils.drawing import plot_model
 from denselet.utils.norms import normalize
@@ -28,6 +29,7 @@ __all__ = [
     "enable_interactive_logging",
     "get_custom_objects",
     "is_interactive_logging_enabled",
+    "legacy",
     "normalize",
     "plot_model",
     "register_keras_serializable",
