@@ -93,9 +93,9 @@ def test_a_trailing_dash_makes_only_an_amount_negative():
     assert frame.dtypes.tolist()[1:] == ["category"] * 2
 
 
-def test_subtotals_are_refused():
+def test_subtotals_that_do_not_add_up_are_refused():
     with pytest.raises(ValueError, match="subtotals such as 'c Total'"):
-        read(text(HEADER + BODY + "c Total,,1305,652.5\nGrand Total,,1305,652.5\n"))
+        read(text(HEADER + BODY + "c Total,,700,350\nGrand Total,,1305,652.5\n"))
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from denselet.table.columns.cells import Mask
-from denselet.table.columns.clues import Clues
-from denselet.table.columns.numbers import read_numbers
-from denselet.table.columns.schema import Column
 from denselet.table.reading.layout import (
     REMARK,
     SAMPLE_ROWS,
@@ -21,52 +18,64 @@ from denselet.table.reading.layout import (
     are_values,
     as_block,
     quote,
+    row_at,
 )
+from denselet.table.reading.sums import TOTAL_WORDS
+from denselet.table.reading.totals import Totals
 
 _TOTAL = re.compile(
-    r"((grand|overall) )?(total[es]?|totaal|sum|summ[ae]|gesamt(summe|ergebnis)?|合計|合计|итого)"
-    r"( général| general| geral)?( \(.*\))?:?",
-    re.I,
+    rf"((grand|overall) )?({TOTAL_WORDS})( général| general| geral)?( \(.*\))?:?", re.I
 )
 _SUBTOTAL = re.compile(r"sub-? ?total.*|.+ total", re.I)
 _STATISTIC = re.compile(
     r"(average|avg|mean|median|min(imum)?|max(imum)?|count|std ?(dev)?):?", re.I
 )
-_OPENS_SUMMARY = re.compile(rf"{_TOTAL.pattern}|(average|avg|mean|median):?", re.I)
+OPENS_SUMMARY = re.compile(rf"{_TOTAL.pattern}|(average|avg|mean|median):?", re.I)
 _MAX_FOOTER_ROWS = 50
-_FEWEST_SUMMED = 4
 
 
 def data_rows(
-    blocks: Iterable[pa.Table], layout: Layout, keep_empty: bool, notes: list[str]
+    blocks: Iterable[pa.Table], layout: Layout, predicting: bool, notes: list[str]
 ) -> Iterator[pa.Table]:
-    """The blocks without footers, repeated headers and empty rows.
+    """The blocks without totals, footers, repeated headers and empty rows.
 
-    With `keep_empty`, empty rows between others stay, so that predictions line up with them.
+    When `predicting`, the output must line up with the input, so whatever might be data stays.
     """
     dropped: Counter[str] = Counter()
+    footers: list[str] = []
+    totals, example = Totals(notes), ""
 
-    def tidy(block: pa.Table) -> pa.Table:
-        unwanted = {"repeated header": _rows_of(block, layout.names)}
-        if not any(layout.names) or len(layout.names) == 1:
-            unwanted.clear()
-        if not keep_empty and block.num_columns > 1:
-            unwanted["empty row"] = _empty(block)
-        dropped.update({what: int(rows.sum()) for what, rows in unwanted.items()})
-        rows = np.logical_or.reduce([np.zeros(len(block), bool), *unwanted.values()])
+    def tidy(block: pa.Table, sums: Mask) -> pa.Table:
+        unwanted = [sums]
+        if block.num_columns > 1 and any(layout.names):
+            unwanted.append(_rows_of(block, layout.names))
+            dropped["repeated header"] += int(unwanted[-1].sum())
+        if block.num_columns > 1 and not predicting:
+            unwanted.append(_empty(block))
+            dropped["empty row"] += int(unwanted[-1].sum())
+        rows = np.logical_or.reduce(unwanted)
         return block.filter(~rows) if rows.any() else block
 
-    held = as_block([], len(layout.names))  # Rows that may turn out to be the last.
-    whole = True
-    for block in blocks:
+    held, summed = as_block([], len(layout.names)), 0  # Rows that may turn out to be the last.
+    for block, following in pairwise(chain(blocks, [None])):
         held = pa.concat_tables([held, block])
-        sure = max(0, _end_of_content(held) - _MAX_FOOTER_ROWS - SAMPLE_ROWS)
-        if sure:
-            yield tidy(held[:sure])
-            held, whole = held[sure:], False
-    end = _end_of_data(held[: _end_of_content(held)], whole, notes)
-    dropped["empty row"] += int(_empty(held[end:]).sum())
-    yield tidy(held[:end])
+        count = len(held)
+        if following is not None:
+            count = max(0, _end_of_content(held) - _MAX_FOOTER_ROWS - SAMPLE_ROWS)
+        sums = totals.find(held, count)
+        count = len(sums)
+        if sums.any():
+            summed += int(sums.sum())
+            example = example or quote(row_at(held, int(sums.argmax())))
+        if following is None:
+            count = _end_of_data(held, sums, predicting, footers)
+            dropped["empty row"] += int(_empty(held[count:]).sum())
+        yield tidy(held[:count], sums[:count])
+        held = held[count:]
+    notes.extend(footers)
+    if summed:
+        what = f"{summed:,} totals of other rows, such as" if summed > 1 else "a row of totals:"
+        notes.append(f"Skipped {what} {example}.")
     notes.extend(f"Skipped {n:,} {what}{'s' * (n > 1)}." for what, n in dropped.items() if n)
 
 
@@ -91,67 +100,59 @@ def _end_of_content(block: pa.Table) -> int:
     return int(np.flatnonzero(~_empty(block)).max(initial=-1)) + 1
 
 
-def _end_of_data(block: pa.Table, whole: bool, notes: list[str]) -> int:
-    """Where the footers begin: remarks alone in their rows, and rows of totals."""
-    if block.num_columns == 1 or not len(block):
-        return len(block)
-    firsts = [(cell or "").strip() for cell in block[0].to_pylist()]
-    alone = _empty(block.remove_column(0))
-    body = int(np.flatnonzero(~alone).max(initial=-1)) + 1
-    if not body:
-        return len(block)
+def _end_of_data(block: pa.Table, sums: Mask, predicting: bool, notes: list[str]) -> int:
+    """Where the footers begin: remarks alone in their rows, and a summary of the table."""
+    end = content = _end_of_content(block)
+    if block.num_columns > 1 and (body := _end_of_content(block.remove_column(0))):
+        top = max(0, body - _MAX_FOOTER_ROWS - SAMPLE_ROWS)
+        end = top + _start_of_summary(block[top:body], sums[top:body], predicting)
+        if end == body:
+            end = top + _start_of_remarks(block[top:content], body - top, predicting)
+    footers = (row_at(block, index) for index in range(end, content) if not sums[index])
+    notes.extend(f"Skipped a footer: {quote(row)}." for row in footers if any(row))
+    return len(block) if predicting and end == content else _end_of_content(block[:end])
+
+
+def _start_of_remarks(block: pa.Table, body: int, predicting: bool) -> int:
+    """Below the `body`, rows have only a first cell. Where do those turn from data to remarks?"""
+    firsts = _trimmed(block[0])
     values = are_values(firsts)
     longest = max(len(cell.split()) for cell in firsts[:body])
-    end = len(block)
     for place in range(body, len(block)):
         cell = firsts[place]
-        prose = REMARK.match(cell) or len(cell.split()) > longest + 1
+        prose = len(cell.split()) > longest + 1
         set_apart = place > body and not firsts[place - 1]
-        if cell and not values[place] and (prose or set_apart or values[:body].mean() > 0.9):
-            end = place
-            break
-    leading = next(cells for cells in block[:body].columns if cells.null_count < body)
-    labels = [(cell or "").strip() for cell in leading.to_pylist()]
-    if (summary := _start_of_summary(block[:body], labels, whole)) < body:
-        end = summary
-    firsts[:body] = [label or "(totals)" for label in labels]
-    notes.extend(f"Skipped a footer: {quote([cell])}." for cell in firsts[end:] if cell)
-    return _end_of_content(block[:end])
+        misplaced = set_apart or values[:body].mean() > 0.9
+        likely = (prose and misplaced) if predicting else (prose or misplaced)
+        if cell and not values[place] and (likely or REMARK.match(cell)):
+            return place
+    return len(block)
 
 
-def _start_of_summary(block: pa.Table, labels: Row, whole: bool) -> int:
-    """Where the last rows turn to totals and averages."""
-    start = len(labels)
-    while start > 2 and _is_summary(labels[start - 1], labels[: start - 1]):
+def _start_of_summary(block: pa.Table, sums: Mask, predicting: bool) -> int:
+    """Where the last rows turn to totals and averages. Their labels tell what sums cannot."""
+    labels = _trimmed(next(text for text in block.columns if text.null_count < len(block)))
+    empty, start = _empty(block), len(block)
+
+    def is_summary(index: int) -> bool:
+        label = labels[index]
+        named = _TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label) or not (label or predicting)
+        above = (labels[i] for i in np.flatnonzero(~(empty | sums)[:index]))
+        return bool(sums[index] or empty[index] or (named and label not in above))
+
+    while start > 2 and is_summary(start - 1):
         start -= 1
-    if not any(map(_TOTAL.fullmatch, labels[start:])):
-        return len(labels) - (not labels[-1] and _ends_in_sums(block, whole))
+    rows = range(start, len(block))
+    if predicting or not any(_TOTAL.fullmatch(labels[i]) for i in rows):
+        return next((i for i in rows if sums[i]), len(block))
     if _SUBTOTAL.fullmatch(labels[start - 1]):
         raise ValueError(
             f"Expected one row for each case, but the table has subtotals such as "
-            f"{labels[start - 1]!r}; delete those rows."
+            f"{labels[start - 1]!r} that are not the sums of their rows; delete them."
         )
     # Above the total, a row may be Max's, or may only lack its first cell.
-    return next(i for i in range(start, len(labels)) if _OPENS_SUMMARY.fullmatch(labels[i]))
+    return next(i for i in rows if sums[i] or OPENS_SUMMARY.fullmatch(labels[i]))
 
 
-def _is_summary(label: str, above: Row) -> bool:
-    named = _TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label)
-    return not label or (bool(named) and label not in above)
-
-
-def _ends_in_sums(block: pa.Table, whole: bool) -> bool:
-    """Whether the last row holds its columns' sums. Unless `whole`, early rows have gone by."""
-    last = [(column[-1].as_py() or "").strip() for column in block.columns]
-    filled = [place for place, cell in enumerate(last) if cell and not _TOTAL.fullmatch(cell)]
-    if len(block) < _FEWEST_SUMMED or not are_values([last[i] for i in filled]).all():
-        return False
-    sums = 0
-    for place in filled:
-        with suppress(ValueError):  # An ambiguous spelling is for the typist to refuse.
-            numbers = read_numbers(block[place], Column("", "number"), Clues(separator=","))[0]
-            above, total = numbers[:-1], numbers[-1]
-            seen = np.nansum(above)
-            fits = abs(total - seen) <= abs(seen) / 1000 if whole else total >= seen
-            sums += bool(fits and total > 1.2 * np.nanmax(above, initial=0) > 0)
-    return 2 * sums > len(filled)
+def _trimmed(text: pa.ChunkedArray) -> Row:
+    return [(cell or "").strip() for cell in text.to_pylist()]

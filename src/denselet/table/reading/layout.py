@@ -20,6 +20,11 @@ Row = list[str]
 SAMPLE_ROWS = 100
 REMARK = re.compile(r"\s*(#\s|\*+\s*\w|(notes?|sources?)\s*:|©|```|\x1a|\(?\d+ rows)", re.I)
 _RULE = re.compile(r"(:?-{3,}:?)?")
+_MEASURE = (
+    r"(1|[kcmµμndMG]?(m|g|s|[lL]|W|Wh|V|A|Hz|Pa|J|N|B|mol|bar)|h|min|d|t|K|hPa|ha|ft|in|lbs?|mph"
+    r"|rpm|pp[mb]|[bh]?hp|sq ?ft|(day|year|hour)s?|EUR|USD|GBP|CHF|JPY|[$€£¥%]|°[CF]?)\^?[23²³]?"
+)
+_UNIT = re.compile(rf"|-+|\[.*\]|\({_MEASURE}(/{_MEASURE})*\)|(?!1$){_MEASURE}(/{_MEASURE})*")
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,10 @@ class Layout:
 def find_layout(
     rows: Sequence[Row], options: ReadOptions, expected: Collection[str], notes: list[str]
 ) -> Layout:
-    """Look for titles and a header in a file's first rows. A model `expected` some names."""
+    """Look for titles and a header in a file's first rows.
+
+    If a model `expected` some names, a row is skipped only if it cannot be one to predict.
+    """
     rows = [[cell.strip() for cell in row] for row in rows]
     filled = [place for place in range(options.skip_rows or 0, len(rows)) if any(rows[place])]
     if not filled:
@@ -42,29 +50,40 @@ def find_layout(
     if options.skip_rows is None:
         top = filled[_count_titles([rows[place] for place in filled], known)]
     titles = [rows[place] for place in filled if place < top]
-    notes.extend(f"Skipped a title: {quote(row)}." for row in titles)
 
     first, below = rows[top], [rows[place] for place in filled if place > top]
     header = options.header
     if header is None:
         named = known.intersection(first) or len(respellings(first, known)) > 1
-        header = bool(named) or _is_header(first, below)
-        if not header and titles and len(titles[-1]) > len(first) / 2 - 1 and len(first) <= 3:
+        # Taken for a header, this row would lend its blanks the names that the model wants.
+        nameless = bool(expected) and not known and not {*expected} & {*first} and "" in first
+        header = bool(named) or (not nameless and _is_header(first, below))
+        doubtful = titles and len(titles[-1]) > len(first) / 2 - 1 and len(first) <= 3
+        if not header and doubtful and not (expected and len(titles[-1]) == len(first)):
             raise ValueError(
                 f"{quote(titles[-1])} could be a title, or a header with too few names; "
                 "pass --separator, or --no-header."
             )
         if not header:
             notes.append("Found no header, so columns are named 1, 2, ... (--header overrides).")
+    if not header and expected:
+        top = _first_possible_row(rows, options.skip_rows or 0, top)
+    notes.extend(f"Skipped a title: {quote(rows[place])}." for place in filled if place < top)
     if not header:
         return Layout(top, [""] * len(first))
-    if len(below) > 2 and _is_subheader(below[0], below[1:]):
+    second = below[0] if below else []
+    subheader = len(below) > 2 and _is_subheader(second, below[1:])
+    joins = subheader and _repeats(first)
+    if expected:  # Words where numbers belong, such as "tbd", do not prove that a row is no data.
+        joins = _repeats(first) and bool(known.intersection(_joined(first, second)) - {*first})
+        subheader &= all(_UNIT.fullmatch(cell) or _RULE.fullmatch(cell) for cell in second)
+    if joins or subheader:
         top = filled[filled.index(top) + 1]
-        if _repeats(first):
-            notes.append(f"Joined two rows of names: {quote(first)} and {quote(below[0])}.")
-            first = _joined(first, below[0])
+        if joins:
+            notes.append(f"Joined two rows of names: {quote(first)} and {quote(second)}.")
+            first = _joined(first, second)
         else:
-            notes.append(f"Skipped a row of units: {quote(below[0])}.")
+            notes.append(f"Skipped a row of units: {quote(second)}.")
     elif titles and sum(map(bool, titles[-1])) > 1 and _tells_apart(titles[-1], first):
         notes[-1] = f"Joined two rows of names: {quote(titles[-1])} and {quote(first)}."
         first = _joined(titles[-1], first)
@@ -76,6 +95,10 @@ def find_layout(
 def quote(row: Row) -> str:
     text = ", ".join(filter(None, row))
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def row_at(block: pa.Table, index: int) -> Row:
+    return [(text[index].as_py() or "").strip() for text in block.columns]
 
 
 def are_values(cells: Sequence[str]) -> Mask:
@@ -99,6 +122,17 @@ def _count_titles(rows: list[Row], known: set[str]) -> int:
         elif are_values(row[:1]).any() and len(row) == width:
             return place  # A sparse row of data.
     return len(rows) - 1 if sizes[-1] > 1 and not are_values(rows[-1]).any() else 0
+
+
+def _first_possible_row(rows: list[Row], start: int, top: int) -> int:
+    """With no header to mark the start, any row of the table's width may be data with gaps."""
+    width = len(rows[top])
+    while top > start:
+        row = rows[top - 1] or [""]
+        if len(row) != width or (REMARK.match(row[0]) and not any(row[1:])):
+            break
+        top -= 1
+    return top
 
 
 def _repeats(names: Row) -> bool:
