@@ -168,6 +168,27 @@ def test_utf8_of_mixed_scripts_is_not_taken_for_latin1(file):
     assert set(read_table(file("a,b\n" + "1,é\n2,日本語\n" * 500))["b"]) == {"é", "日本語"}
 
 
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("cp1250", "Łódź Kraków Gdańsk Wrocław Poznań"),
+        ("cp1250", "Plzeň Ústí Děčín Třebíč Přerov"),
+        ("cp1251", "Москва Казань Самара Пермь"),
+        ("gbk", "北京 上海 广州 深圳 成都"),
+        ("mac-roman", "Köln München Düsseldorf Nürnberg Gießen"),
+        ("shift-jis", "東京 大阪 さいたま 横浜 つくば"),
+        ("cp949", "서울 부산 인천 대구"),
+        *(("cp1252", c) for c in ["Peña", "Sète", "Tromsø Århus", "Forlì", "Nîmes", "m² °C"]),
+    ],
+)
+@pytest.mark.parametrize("repeats", [1, 50])
+def test_code_pages_are_told_apart(file, encoding, cities, repeats):
+    names = cities.split() * repeats
+    text = "city,price\n" + "".join(f"{name},{i % 7}.5\n" for i, name in enumerate(names))
+    table = read(file(text.encode(encoding)), as_written=["city"])
+    assert table.written["city"].tolist() == names
+
+
 def test_an_accent_past_the_first_block_is_utf8_or_refused(file, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 10_000)
     text = "a,b\n" + "1,Pena\n" * 3000 + "2,Peña\n"

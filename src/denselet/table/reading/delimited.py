@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -20,6 +20,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from denselet.table.reading import quotes
 from denselet.table.reading.layout import (
     REMARK,
     SAMPLE_ROWS,
@@ -36,7 +37,14 @@ MAX_CELL = 131_072  # Characters; the limit of Python's reader.
 MAX_LINE = 1 << 24
 _BLOCK = 1 << 22
 _ARROW_BLOCK = 1 << 19  # Fits the cache, and gives each thread several.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_QUOTING = 'delete a stray quote, or double it within a quoted cell, as in "12"" pipe"'
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "mac-roman"),
+    *("gb18030", "cp932", "cp949"),
+]
+# A few accents fit several code pages about equally, and then the commonest should win.
+_HEAD_START = {"Windows-1252": 0.0075}
 
 
 def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
@@ -44,9 +52,10 @@ def open_text(path: Path, options: ReadOptions, notes: list[str]) -> IO[str]:
     encoding = options.encoding
     if not encoding:
         with opener(path, "rb") as file:
-            found = chardet.detect(
-                file.read(_BLOCK), max_bytes=_BLOCK, include_encodings=_ENCODINGS
+            ranked = chardet.detect_all(
+                file.read(_BLOCK), True, max_bytes=_BLOCK, include_encodings=_ENCODINGS
             )
+        found = max(ranked, key=lambda r: r["confidence"] + _HEAD_START.get(str(r["encoding"]), 0))
         encoding = (found["encoding"] or "ascii").lower().replace("ascii", "utf-8")
         if not encoding.startswith("utf-8"):
             notes.append(f"Read the text as {encoding} (--encoding overrides).")
@@ -66,7 +75,7 @@ class Delimited:
     def __init__(
         self, file: IO[str], options: ReadOptions, expected: Collection[str], notes: list[str]
     ) -> None:
-        self._file, self._options = file, options
+        self._file, self._options, self._notes = file, options, notes
         head: list[str] = []
         size, skipped = 0, options.skip_rows or 0
         for line in lines(file):
@@ -89,6 +98,12 @@ class Delimited:
         self.layout: Layout = find_layout(rows, options, expected, notes)
         self._width = len(self.layout.names)
         self._line = ends[self.layout.start]  # Lines read so far.
+        header = head[max(self._line - 1, 0)]
+        self._padded = header.count(self.separator + " ") >= max(self._width - 1, 1)
+        self._doubted = False
+        for row, (above, end) in islice(zip(rows, pairwise(ends), strict=True), self.layout.start):
+            if end > max(above + 1, skipped):
+                self._check_quotes(row, above + 1, end)
         self._head = "".join(head[self._line :])
         self._remark: ValueError | None = None  # A lone cell is an error unless it is a footer.
 
@@ -137,6 +152,8 @@ class Delimited:
                 row = next(reader)
             except csv.Error as error:
                 raise _unreadable(number, error) from None
+            if reader.line_num > start + 1:
+                self._check_quotes(row, number, self._line + reader.line_num)
             if len(row) <= 1 < self._width and not "".join(row).strip():
                 continue  # A blank line is no row.
             if len(row) == self._width and self._remark and any(row):
@@ -144,6 +161,18 @@ class Delimited:
             rows.append(row if len(row) == self._width else self._fit(row, own[start], number))
         self._line += reader.line_num
         return as_block(rows, self._width)
+
+    def _check_quotes(self, row: Row, first: int, last: int) -> None:
+        """Refuse a row of several lines, from `first` to `last`, if they are rows themselves."""
+        signs = quotes.signs_of_rows(row, self.separator, self._width, self._padded)
+        if signs >= quotes.PROOF:
+            raise ValueError(
+                f"Line {first} has a quote that closes only on line {last}, which would make one "
+                f"cell of what look like {last - first + 1:,} rows; {_QUOTING}."
+            )
+        if signs and not self._doubted:
+            self._doubted = True
+            self._notes.append(f"Read lines {first} to {last} as one row, as quotes join them.")
 
     def _fit(self, row: Row, line: str, number: int) -> Row:
         """Bring a row to the table's width, where that loses and shifts nothing."""
@@ -181,7 +210,9 @@ def _unreadable(line: int, error: csv.Error) -> ValueError:
             f"A cell can have up to {MAX_CELL:,} characters, but line {line} starts a longer one; "
             "is a quote left open?"
         )
-    return ValueError(f"Line {line} has a quote that is not closed at the end of its cell.")
+    return ValueError(
+        f"Line {line} has a quote that is not closed at the end of its cell; {_QUOTING}."
+    )
 
 
 def _split(text: Iterable[str], separator: str, **dialect: Any) -> Any:
@@ -199,7 +230,10 @@ def _find_separator(head: list[str]) -> str:
     agreement: dict[str, float] = {}
     for separator in "\t;|, ":
         with suppress(csv.Error):
-            samples[separator] = rows = list(islice(_split(head, separator), SAMPLE_ROWS))
+            rows = list(islice(_split(head, separator), SAMPLE_ROWS))
+            if len(rows) > 1 and rows[-1][-1].endswith("\n"):
+                rows.pop()  # Its quote is still open.
+            samples[separator] = rows
             for width, count in Counter(map(len, reversed(rows))).most_common(1):
                 agreement[separator] = count / len(rows) * (width > 1)
     spaced = agreement.pop(" ", 0)
