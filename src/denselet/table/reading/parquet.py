@@ -38,7 +38,7 @@ def read_parquet(file: IO[bytes], notes: list[str]) -> tuple[Row, Iterator[pa.Ta
     names = [*(schema.names[place] for place in kept), *keys]
 
     def block(batch: pa.RecordBatch) -> pa.Table:
-        own = [_without_decimals(batch[place]) for place in kept]
+        own = [_simplified(batch[place]) for place in kept]
         return pa.table([*own, *(pa.repeat(key, len(batch)) for key in keys.values())], names=names)
 
     return names, map(block, parquet.iter_batches())
@@ -54,8 +54,13 @@ def _partition(path: Path) -> dict[str, pa.Scalar]:
     }
 
 
-def _without_decimals(values: pa.Array) -> pa.Array:
-    """Whole ones stay text, as they may be IDs with more digits than a float keeps."""
+def _simplified(values: pa.Array) -> pa.Array:
+    """Times of day as the time since midnight, and decimals as floats.
+
+    Whole decimals stay text, as they may be IDs with more digits than a float keeps.
+    """
+    if pa.types.is_time(values.type):
+        return values.cast(pa.time64("ns")).view(pa.duration("ns"))
     if not pa.types.is_decimal(values.type):
         return values
     text = values.cast(pa.large_string())  # A direct cast is not correctly rounded.
