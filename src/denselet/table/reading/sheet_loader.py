@@ -113,7 +113,7 @@ def _scan(path: str, sheet: CalamineSheet) -> tuple[list[tuple[Cell, Cell]], lis
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as book:  # An .xls is no zip.
         if "content.xml" in book.namelist():
             return _scan_ods(book, sheet.name)
-        with suppress(KeyError):  # An .xlsb holds no XML.
+        with suppress(KeyError, StopIteration):  # An .xlsb holds no XML.
             uncalculated = _scan_xlsx(book, sheet.name)
     return sheet.merged_cell_ranges, uncalculated
 

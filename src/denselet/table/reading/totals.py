@@ -30,6 +30,7 @@ from denselet.table.reading.sums import Floats, Rows, Sum, near
 _PROOF = 12  # Bits.
 _AT_THE_EDGE = 7  # Bits for being the first or the last row.
 _DOUBT = -2
+_COLUMNS_SEARCHED = 100
 _MOST_COLUMNS = 20
 _MOST_COLUMNS_IF_LONG = 5  # Each is parsed twice, here and for its type.
 _MOST_CANDIDATES = 32
@@ -221,7 +222,7 @@ def _candidates(rows: Rows, start: int, stop: int, carried: Sum, final: bool) ->
 
 def _numeric_columns(block: pa.Table) -> Iterator[tuple[int, str | None]]:
     """Each column of numbers and its decimal mark, from the right, where amounts usually are."""
-    for index in reversed(range(block.num_columns)):
+    for index in reversed(range(block.num_columns)[-_COLUMNS_SEARCHED:]):
         cells = pc.utf8_trim_whitespace(block[index].drop_null()[:SAMPLE_ROWS])
         numbers = look_like_numbers(cells)
         if 2 * numbers.sum() > (~value_gaps(cells)).sum():
