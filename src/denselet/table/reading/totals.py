@@ -7,6 +7,7 @@ heaviest chain is taken if it weighs enough; a lone total is a chain of one.
 import heapq
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -83,7 +84,9 @@ class Totals:
             self._marks = dict(islice(_numeric_columns(block), most))
         if not self._marks or not count:
             return np.zeros(count, bool)
-        numbers = np.array([_numbers(block[index], mark) for index, mark in self._marks.items()])
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            texts = map(block.column, self._marks)
+            numbers = np.array(list(threads.map(_numbers, texts, self._marks.values())))
         with np.errstate(all="ignore"):
             if first:
                 found = self._from_the_top(block, numbers, count)
