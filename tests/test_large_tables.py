@@ -133,6 +133,12 @@ def test_weights_count_in_every_row(sales):
     assert ask(f"train noisy.pq --target sold {options} {QUICK}")["test"]["accuracy"] > 0.9
 
 
+def test_rows_that_are_no_data_are_skipped_in_every_pass(sales):
+    lines = sales.to_csv(index=False).splitlines()
+    Path("gappy.csv").write_text("\n".join([*lines[:900], ",,,,,,", *lines[900:], ",,,,,,"]))
+    assert sum(ask(f"train gappy.csv --target price {QUICK}")["rows"].values()) == ROWS
+
+
 def test_files_with_other_columns_are_refused(sales):
     sales.drop(columns="late").to_csv("parts/3.csv", index=False)
     result = invoke("train parts --target sold")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,17 @@ def test_slips_of_case_and_spacing_merge(cells, count):
 
 def test_a_foreign_initial_is_no_answer():
     assert later(["T", "F"], ["T", "N", "no"]) == [True, pd.NA, False]
+
+
+def test_a_quoted_na_is_a_label_unless_numbers_have_it_too():
+    for last, missing in (("3", 0), ("NA", 1)):
+        Path("t.csv").write_text(f'"a","b"\n"Asia","1"\n"NA","2"\n"Europe","{last}"\n')
+        assert read_table("t.csv")["a"].isna().sum() == missing
+
+
+def test_totals_can_be_kept():
+    path = saved([231, 398, 137, 766], b=[17.5, 21.25, 30, 68.75])
+    assert [len(read_table(path, keep_totals=keep)) for keep in (False, True)] == [3, 4]
 
 
 def test_na_is_missing_where_the_table_uses_it_so():

@@ -25,6 +25,9 @@ _READING: dict[str, Any] = {
     "missing": Annotated[list[str] | None, Option(help="Another mark for a gap. May be repeated.")],
     "sheet": Annotated[str | None, Option(help="The sheet of a workbook.")],
     "pad_rows": Annotated[bool | None, Option("--pad-rows", help="End short rows with gaps.")],
+    "keep_totals": Annotated[
+        bool | None, Option("--keep-totals", help="Keep rows that add up others.")
+    ],
 }
 
 

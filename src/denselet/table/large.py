@@ -110,7 +110,7 @@ class LargeTable:
         for file in files:
             with naming(file, files):
                 for table in read_chunks(
-                    file, settings.reading, self.columns, as_written=[column.name]
+                    file, settings.reading, self.columns, as_written=[column.name], predicting=False
                 ):
                     places = pd.RangeIndex(start, start := start + len(table.frame))
                     rows = table.frame[names].set_axis(places)

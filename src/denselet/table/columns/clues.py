@@ -18,6 +18,7 @@ class Clues:
     missing: tuple[str, ...] = ()
     year_first: bool | None = None
     separator: str | None = None
+    quotes_na: bool = False  # R and databases quote NA only when it is a word.
     neighbours: Sequence[Text] = ()  # The first rows of every text column.
     shown: dict[str, set[object]] = field(default_factory=dict)  # What the neighbours prove.
     chosen: dict[str, object] = field(default_factory=dict)

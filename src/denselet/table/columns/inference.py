@@ -229,7 +229,7 @@ def _describe_labels(values: pd.Series, column: Column, clues: Clues, stated: bo
     """Tell categories from booleans, IDs and prose, and find each category's usual spelling."""
     codes, cells = distinct(as_text(values))
     is_typed = isinstance(values.dtype, pd.CategoricalDtype)
-    if not column.not_missing and labels.names_a_category("NA", cells, clues):
+    if not column.not_missing and labels.na_is_a_label(cells, clues):
         column = replace(column, not_missing=("NA",))
     filled = ~among(cells, column.missing_marks)
     rows, cells = np.bincount(codes, minlength=len(cells))[filled], cells.filter(filled)

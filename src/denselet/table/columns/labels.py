@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from denselet.table.columns.cells import Text, among, distinct
 from denselet.table.columns.clues import Clues
+from denselet.table.columns.numbers import look_like_numbers
 from denselet.table.columns.schema import GAPS, LONGEST_CODE, TRUTH, Column, ordinary_cases
 
 _CODE = re.compile(r"[A-Z]{2,5}")
@@ -45,14 +46,15 @@ def as_category(counts: Mapping[str, int], column: Column) -> Column:
     return replace(column, labels=tuple(sorted(labels)))
 
 
-def names_a_category(mark: str, cells: Text, clues: Clues) -> bool:
-    """Whether a usual mark for a missing value, NA, is one more code beside EU and APAC."""
-    if mark in clues.missing or not among(cells, [mark]).any() or not _are_codes(cells):
+def na_is_a_label(cells: Text, clues: Clues) -> bool:
+    """Whether NA is no missing value, but one more label, as it is beside EU and APAC."""
+    if not among(cells, ["NA"]).any() or not (clues.quotes_na or _are_codes(cells)):
         return False
-    if among(cells, [""]).any():
+    if among(cells, [""]).any() and _are_codes(cells):
         return True  # Missing values are written otherwise.
     others = (distinct(text)[1] for text in clues.neighbours)
-    return not any(among(other, [mark]).any() and not _are_codes(other) for other in others)
+    with_na = [other for other in others if among(other, ["NA"]).any() and not _are_codes(other)]
+    return not (any(look_like_numbers(x).any() for x in with_na) if clues.quotes_na else with_na)
 
 
 def _are_codes(cells: Text) -> bool:

@@ -20,6 +20,7 @@ from denselet.table.reading.layout import (
     quote,
     row_at,
 )
+from denselet.table.reading.options import ReadOptions
 from denselet.table.reading.sums import TOTAL_WORDS
 from denselet.table.reading.totals import Totals
 
@@ -35,7 +36,11 @@ _MAX_FOOTER_ROWS = 50
 
 
 def data_rows(
-    blocks: Iterable[pa.Table], layout: Layout, predicting: bool, notes: list[str]
+    blocks: Iterable[pa.Table],
+    layout: Layout,
+    options: ReadOptions,
+    predicting: bool,
+    notes: list[str],
 ) -> Iterator[pa.Table]:
     """The blocks without totals, footers, repeated headers and empty rows.
 
@@ -62,20 +67,20 @@ def data_rows(
         count = len(held)
         if following is not None:
             count = max(0, _end_of_content(held) - _MAX_FOOTER_ROWS - SAMPLE_ROWS)
-        sums = totals.find(held, count)
+        sums = np.zeros(count, bool) if options.keep_totals else totals.find(held, count)
         count = len(sums)
         if sums.any():
             summed += int(sums.sum())
             example = example or quote(row_at(held, int(sums.argmax())))
         if following is None:
-            count = _end_of_data(held, sums, predicting, footers)
+            count = _end_of_data(held, sums, predicting or options.keep_totals, footers)
             dropped["empty row"] += int(_empty(held[count:]).sum())
         yield tidy(held[:count], sums[:count])
         held = held[count:]
     notes.extend(footers)
     if summed:
         what = f"{summed:,} totals of other rows, such as" if summed > 1 else "a row of totals:"
-        notes.append(f"Skipped {what} {example}.")
+        notes.append(f"Skipped {what} {example} (--keep-totals overrides).")
     notes.extend(f"Skipped {n:,} {what}{'s' * (n > 1)}." for what, n in dropped.items() if n)
 
 

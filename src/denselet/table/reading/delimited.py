@@ -105,6 +105,7 @@ class Delimited:
             if end > max(above + 1, skipped):
                 self._check_quotes(row, above + 1, end)
         self._head = "".join(head[self._line :])
+        self.quotes_na = '"NA"' in self._head
         self._remark: ValueError | None = None  # A lone cell is an error unless it is a footer.
 
     def blocks(self) -> Iterator[pa.Table]:

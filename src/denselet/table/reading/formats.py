@@ -28,6 +28,7 @@ class Source:
     names: Row
     blocks: Iterable[pa.Table]
     separator: str | None = None
+    quotes_na: bool = False
 
 
 @contextmanager
@@ -52,8 +53,8 @@ def open_source(
             else:
                 file = stack.enter_context(open_text(path, options, notes))
                 text = Delimited(file, options, expected, notes)
-                rows = data_rows(text.blocks(), text.layout, bool(expected), notes)
-                yield Source(text.layout.names, rows, text.separator)
+                rows = data_rows(text.blocks(), text.layout, options, bool(expected), notes)
+                yield Source(text.layout.names, rows, text.separator, text.quotes_na)
     except UnicodeError as error:
         raise ValueError(f"Cannot decode {path.name} ({error}); pass --encoding.") from None
     except (pa.ArrowException, EOFError, OSError, zlib.error, RecursionError) as error:

@@ -16,6 +16,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()  # More marks for a gap.
     sheet: str | None = None
     pad_rows: bool = False  # Whether a short row ends in gaps, rather than being an error.
+    keep_totals: bool = False  # Whether a row that adds up others is data all the same.
 
     def __post_init__(self) -> None:
         marks = [self.missing] if isinstance(self.missing, str) else self.missing

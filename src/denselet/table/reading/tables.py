@@ -110,16 +110,18 @@ def read_chunks(
     *,
     types: Mapping[str, str] | None = None,
     as_written: Collection[str] = (),
+    predicting: bool = True,
 ) -> Iterator[Table]:
     """Read one file a chunk at a time. Each note comes once, with the chunk that raised it.
 
     Without `columns`, the first chunk decides each column's kind. With them, the file's other
     columns are text, unless `types` names them. Names that the file lacks are left to the caller.
+    Every row that may be data is then kept too, unless `predicting` is false.
     """
     if rows_per_chunk < 1:
         raise ValueError(f"Expected at least 1 row a chunk, got {rows_per_chunk}.")
     typist = _Typist(options, columns, types, as_written)
-    chunks = typist.cells(Path(path).expanduser(), rows_per_chunk)
+    chunks = typist.cells(Path(path).expanduser(), rows_per_chunk, predicting)
     return (typist.table(cells).require_readable() for cells in chunks)
 
 
@@ -129,7 +131,7 @@ def _draw(
     files, reservoir, names = find_files(path), None, set[str]()
     for file in files:
         with naming(file, files):
-            for cells in typist.cells(file, _ROWS_PER_CHUNK):
+            for cells in typist.cells(file, _ROWS_PER_CHUNK, predicting=True):
                 reservoir, names = reservoir or reservoir_for(len(cells)), names or set(cells)
                 if odd := sorted(names.symmetric_difference(cells)):
                     raise ValueError(
@@ -168,8 +170,9 @@ class _Typist:
         self.unreadable: dict[str, str] = {}
         self.started = False
 
-    def cells(self, path: Path, rows: int) -> Iterator[dict[str, pd.Series]]:
-        with open_source(path, self.options, list(self.known), self.notes) as source:
+    def cells(self, path: Path, rows: int, predicting: bool) -> Iterator[dict[str, pd.Series]]:
+        expected = list(self.known) if predicting else []
+        with open_source(path, self.options, expected, self.notes) as source:
             given = [name.strip() for name in source.names]
             names = unique_names(given)
             check_types(self.types, names, path.name)
@@ -181,6 +184,7 @@ class _Typist:
             names = [self.respelt.get(name, name) for name in names]
             self.leading = names[0] if len(names) > 2 else None
             self.clues.separator = self.clues.separator or source.separator
+            self.clues.quotes_na |= source.quotes_na
             rows = min(rows, _CELLS_PER_CHUNK // max(len(names), 1))
             empty = True
             for cells in _chunks(source.blocks, names, rows):

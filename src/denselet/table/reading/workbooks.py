@@ -51,7 +51,7 @@ def read_sheet(
     layout = find_layout(head, options, expected, notes)
     start, width = max(layout.start - above, 0), len(layout.names)
     _fill_merged(sheet, rows, start, bool(expected))
-    blocks = data_rows([as_block(rows[start:], width)], layout, bool(expected), notes)
+    blocks = data_rows([as_block(rows[start:], width)], layout, options, bool(expected), notes)
     block = pa.concat_tables(blocks)
     _check_formulas(sheet, rows, range(start - any(layout.names), start + len(block)))
     columns = [
