@@ -151,7 +151,9 @@ def test_percentages_are_never_read_a_hundred_times_off(shop):
     run("predict m saved.csv --out b.csv")
     assert Path("a.csv").read_text() == Path("b.csv").read_text()
     run(f"train saved.csv --target price --out n {QUICK}")
-    assert "held percentages" in refusal("predict n sheet.xlsx --out c.csv")
+    assert "held percentages" in run("predict n sheet.xlsx --out c.csv")
+    run("predict n saved.csv --out d.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("c.csv"), pd.read_csv("d.csv"))
 
 
 def test_evaluate_counts_unseen_labels_as_wrong_and_skips_gaps(shop):
@@ -261,7 +263,7 @@ def test_real_tables_need_only_a_target(path, target, measure, least):
 
 
 def test_presets_intervals_and_thresholds(shop):
-    run("train shop.csv --target price --out price --preset fast --time-limit 600")
+    run("train shop.csv --target price --out price --preset best --epochs 30 --time-limit 600")
     run("predict price shop.csv --out bounds.csv --interval 0.8")
     bounds = pd.read_csv("bounds.csv")
     assert 0.7 < shop["price"].between(bounds["low"], bounds["high"]).mean() < 0.98

@@ -246,5 +246,6 @@ def _numbers(text: Text, mark: str | None) -> Floats:
     if (values := plain_numbers(_with_point(text, mark))) is not None:
         return values
     with suppress(ValueError):  # A spelling that makes no sense is for the typing stage to refuse.
-        return read_numbers(text, Column("", "number"), Clues(decimal=mark, separator=","))[0]
+        clues = Clues(decimal=mark, separator=",")
+        return np.asarray(read_numbers(text, Column("", "number"), clues).values)
     return np.full(len(text), np.nan)
