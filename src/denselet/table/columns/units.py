@@ -37,6 +37,8 @@ def without_signs(cells: Text) -> Text:
     """The cells without their currency or percent signs, and with an ordinary minus sign."""
     if not matches(cells, r"[^-\d.,]|\d-$").any():
         return cells
+    if (wide := matches(cells, r"[\x{ff10}-\x{ff19}]")).any():  # As East Asian keyboards type them.
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
     for pattern, replacement in (
         (r"\x{2212}|\x{2013}(\D*\d)", r"-\1"),
         (rf"^(?:{_CURRENCY})\s*-$|^-\s*(?:{_CURRENCY})$", "0"),  # An accountant's zero.
