@@ -16,7 +16,7 @@ def overheads():
     from distributed import LocalCluster
 
     from denselet import TableRegressor
-    from denselet.table.cluster import on_cluster, spread
+    from denselet.table.cluster import on_cluster, parallel_map
 
     x = np.random.default_rng(0).normal(size=(10_000, 20))
     network = TableRegressor(epochs=1).fit(x, x[:, 0]).model_.networks[0]
@@ -29,8 +29,8 @@ def overheads():
         scheduler_kwargs={"dashboard": False},
     )
     with local, on_cluster(local.scheduler_address):
-        spread(_echo, shared, folds[:8])
-        return seconds(spread, _echo, shared, folds) / TASKS
+        parallel_map(_echo, shared, folds[:8])
+        return seconds(parallel_map, _echo, shared, folds) / TASKS
 
 
 def main():

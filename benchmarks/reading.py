@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from denselet.table.encoding import Encoder
-from denselet.table.examples import Featurizer
+from denselet.table.encoding import Featurizer
 from denselet.table.reading import read
-from denselet.table.writing import write_table
+from denselet.table.writing.formats import write_table
 
 ROWS = 1_000_000
 

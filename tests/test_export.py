@@ -85,7 +85,8 @@ def check_network(model, inputs, flags=SANITIZED):
 def raw_columns(model, frame):
     """What a caller hands to an export: text as it came, and all else as numbers."""
     columns = {}
-    for column in model.used_columns_:
+    for part in model.model_.encoder.parts:
+        column = part.column
         values = frame[column.name]
         if column.kind == "category":
             columns[column.name] = np.array(["" if pd.isna(x) else str(x) for x in values], object)
@@ -93,7 +94,7 @@ def raw_columns(model, frame):
         values = parse(values, replace(column, missing=()))
         if column.kind == "date":
             values = (values - pd.Timestamp(0)) / pd.Timedelta(days=1)
-        dtype = np.float64 if column.name in model.model_.encoder.centrings else np.float32
+        dtype = np.float64 if part.centring else np.float32
         columns[column.name] = values.to_numpy(dtype, na_value=np.nan)
     return columns
 
@@ -371,7 +372,7 @@ def test_real_tables(file, target, model):
     y = frame.pop(target)
     model.fit(frame[100:], y[100:])
     rows = frame[:100].mask(np.random.default_rng(0).random((100, frame.shape[1])) < 0.1)
-    for name in model.model_.encoder.categories:
+    for name in (column.name for column in model.used_columns_ if column.kind == "category"):
         rows[name] = rows[name].astype(object).mask(rows.index % 7 == 0, "never seen")
     check_table_in_onnx(model, rows)
     check_table_in_c(model, rows)

@@ -17,7 +17,7 @@ from denselet._files import replacing
 from denselet.cli import app
 from denselet.engine import cache
 from denselet.report.page import write_page
-from denselet.table.writing import write_table
+from denselet.table.writing.formats import write_table
 
 resource = pytest.importorskip("resource")
 

@@ -22,6 +22,7 @@ from . import (
 from ._version import __version__ as __version__
 from .backend import Variable as Variable
 from .engine.threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads
+from .experiment import train as train
 from .initializers import Initializer as Initializer
 from .layers import Input as Input, InputSpec as InputSpec, Layer as Layer
 from .losses import Loss as Loss

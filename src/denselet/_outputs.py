@@ -1,10 +1,12 @@
 """Decide whether an output may be written to a path, before any work is done."""
 
+import json
 import os
 import stat
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from denselet._files import STDOUT, is_stdout, is_stream
 
@@ -50,6 +52,10 @@ def check_output(
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise ValueError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def to_json(record: dict[str, Any]) -> str:
+    return json.dumps(record, indent=2, allow_nan=False, default=str)
 
 
 def first_bytes(path: Path, count: int) -> bytes:

@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from denselet._version import __version__
-from denselet.cli import evaluate, export, inspect, interrupts, predict, run, train, tune
+from denselet.cli import evaluate, export, inspect, interrupts, predict, run, train
+from denselet.cli.commands import TableCommand
 
 app = typer.Typer(
     add_completion=False,
@@ -18,15 +19,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    inspect.inspect,
-    train.train,
-    tune.tune,
-    predict.predict,
-    evaluate.evaluate,
-    export.export,
-):
-    app.command()(command)
+app.command(cls=TableCommand)(inspect.inspect)
+app.command(cls=TableCommand)(train.train)
+app.command("tune", cls=train.TuneCommand, help=train.TuneCommand.__doc__)(train.train)
+app.command(cls=TableCommand)(predict.predict)
+app.command(cls=TableCommand)(evaluate.evaluate)
+app.command()(export.export)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
 
 

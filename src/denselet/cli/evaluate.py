@@ -1,19 +1,17 @@
 """`denselet evaluate`."""
 
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
+from typing import Annotated
 
 import typer
 
+from denselet._outputs import to_json
 from denselet.cli import options, reports
-from denselet.cli.tables import table_command
-from denselet.table.run_folder import model_path
-
-if TYPE_CHECKING:
-    from denselet.table.reading import ReadOptions
+from denselet.table.writing.run_folder import model_path
 
 
-@table_command
 def evaluate(
+    context: typer.Context,
     model: options.Model,
     file: options.File,
     target: Annotated[
@@ -25,27 +23,35 @@ def evaluate(
     overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
-    *,
-    reading: "ReadOptions",
 ) -> None:
     """Score a model on a table that holds the true values."""
     reports.check_report(report, [file, model_path(model)], overwrite)
 
     from denselet.cli import output
-    from denselet.table import evaluation
     from denselet.table.cluster import on_cluster
-    from denselet.table.estimators import load
+    from denselet.table.evaluation import testing
+    from denselet.table.heads.targets import Target
+    from denselet.table.model import TableModel
+    from denselet.table.reading import ReadOptions
 
-    estimator = load(model_path(model))
+    trained = TableModel.load(model_path(model))
+    column = replace(trained.target, name=target or trained.target.name)
+    truth, reading = (
+        Target(column, trained.head.summary().get("classes")),
+        ReadOptions(**context.obj),
+    )
     with on_cluster(scheduler):
-        test = evaluation.evaluate(estimator, file, reading, target)
+        rows = testing.read_test_rows(file, reading, trained.encoder.columns, truth)
+        test = testing.evaluate(trained, rows)
     summary = test.summary()
     if report:
-        from denselet.report.models import write_evaluation
+        from denselet.report.models import evaluation_report
 
-        write_evaluation(report, estimator, test, file.name, with_rows=not no_rows)
+        evaluation_report(replace(trained, target=column), test, file.name, not no_rows).save(
+            report
+        )
     if as_json:
-        print(output.to_json(summary))
+        print(to_json(summary))
         return
     output.say(f"{summary['target']}: {summary['task']}, {summary['rows']['test']:,} rows", "bold")
     output.scores(summary)

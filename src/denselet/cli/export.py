@@ -10,7 +10,7 @@ from denselet._files import reserving_stdout
 from denselet._outputs import OVERWRITE_ADVICE
 from denselet.cli import options
 from denselet.cli.errors import one_line_errors
-from denselet.table.run_folder import model_path
+from denselet.table.writing.run_folder import model_path
 
 if TYPE_CHECKING:
     from denselet.models import Model

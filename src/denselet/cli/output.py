@@ -1,6 +1,5 @@
 """What the table commands show. Results go to stdout, and progress and errors to stderr."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,10 +8,6 @@ from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
-
-
-def to_json(record: Mapping[str, Any]) -> str:
-    return json.dumps(record, indent=2, allow_nan=False, default=str)
 
 
 def say(line: str, style: str = "", stderr: bool = False) -> None:
@@ -56,16 +51,21 @@ def number(value: float | None) -> str:
 
 
 @contextmanager
-def progress(label: str, shown: bool) -> Iterator[Callable[[float], None]]:
-    """Yield a function that takes the fraction done. The bar is drawn only on a terminal."""
+def progress(shown: bool) -> Iterator[Callable[[str, float | None], None]]:
+    """Yield a function that takes a stage and its share done. Only a terminal gets the bar."""
     console = Console(stderr=True)
     if not (shown and console.is_terminal):
-        yield lambda done: None
+        yield lambda stage, done: None
         return
     columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done: bar.update(task, total=1, completed=done)
+        task = bar.add_task("", total=None)
+
+        def show(stage: str, done: float | None) -> None:
+            bar.tasks[0].total = None if done is None else 1
+            bar.update(task, description=stage, completed=done or 0)
+
+        yield show
 
 
 def _score(value: float | None) -> str:

@@ -33,7 +33,7 @@ def command_line(context: typer.Context) -> str:
     """The running command, with its seed and without the options left at their defaults."""
     words = ["denselet", str(context.info_name)]
     for option in context.command.params:
-        value = context.params[str(option.name)]
+        value = (context.params | context.obj).get(option.name)
         if option.name in _NO_BEARING_ON_THE_MODEL or value is None:
             continue
         if option.param_type_name == "argument":

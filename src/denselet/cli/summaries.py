@@ -1,45 +1,34 @@
 """What `train` and `tune` print about a run."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from denselet.cli import output
-from denselet.table.cross_validation import CrossValidation
-from denselet.table.workflow import Training
-
-if TYPE_CHECKING:
-    from denselet.table.tuning import Findings
 
 
-def show_training(
-    training: Training,
-    summary: dict[str, Any],
-    findings: "Findings | None",
-    folds: CrossValidation | None,
-) -> None:
+def show_training(summary: dict[str, Any]) -> None:
     rows, target = summary["rows"], summary["target"]
     output.say(f"{target}: {summary['task']}, from {len(summary['features'])} columns", "bold")
     output.say(
-        f"Trained on {rows['train']:,} rows in {training.seconds:.1f} s, "
-        f"and tested on {rows['test']:,} others ({training.split})."
+        f"Trained on {rows['train']:,} rows in {summary['seconds']:.1f} s, "
+        f"and tested on {rows['test']:,} others ({summary['split']})."
     )
     output.scores(summary)
-    if findings:
-        output.say(findings.verdict())
-    if folds:
-        _show_folds(folds)
+    if "search" in summary:
+        output.say(summary["search"]["verdict"])
+    if "cv" in summary:
+        _show_folds(summary["cv"])
+    if "compared" in summary:
+        _show_comparison(summary)
 
 
-def _show_folds(folds: CrossValidation) -> None:
-    summary = folds.summary()
-    output.say(f"Cross-validated on {folds.description()}:")
-    lines = [
-        (name, output.number(mean), output.number(summary["std"][name]))
-        for name, mean in summary["mean"].items()
-    ]
+def _show_folds(cv: dict[str, Any]) -> None:
+    folds = f"{len(cv['folds'])} folds of {cv['rows']:,} training rows"
+    output.say(f"Cross-validated on {folds} ({cv['split']}):")
+    lines = [(name, *(output.number(cv[x][name]) for x in ("mean", "std"))) for name in cv["mean"]]
     output.grid(("", "mean", "standard deviation"), lines, right=(1, 2))
 
 
-def show_comparison(summary: dict[str, Any]) -> None:
+def _show_comparison(summary: dict[str, Any]) -> None:
     ours = {
         "test": summary["test"],
         "rows": summary["rows"]["train"],

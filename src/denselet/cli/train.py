@@ -1,19 +1,36 @@
 """`denselet train`, whose options and outputs `denselet tune` shares."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import asdict
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Context, Option
 
+from denselet._outputs import to_json
 from denselet.cli import options, reports
-from denselet.cli.tables import table_command
-from denselet.table.run_folder import MODEL, REPORT, RunFolder, usual_folder
+from denselet.cli.commands import TableCommand
+from denselet.table.writing.run_folder import usual_folder
 
-if TYPE_CHECKING:
-    from denselet.table.reading import ReadOptions
+# The other options go to `denselet.train` as they are.
+_CONVERTED = {
+    "file",
+    "target",
+    "out",
+    "test",
+    "features",
+    "drop",
+    "types",
+    "class_weight",
+    "layers",
+}
+_CONVERTED |= {"no_report", "no_rows", "as_json"}
+
+
+class TuneCommand(TableCommand):
+    """Search for better settings than the default's, then train and test as `train` does."""
+
+    def __init__(self, *args: Any, params: list[Any], **kwargs: Any) -> None:
+        super().__init__(*args, params=[each for each in params if each.name != "cv"], **kwargs)
 
 
 def _column(help: str) -> Any:
@@ -24,7 +41,7 @@ def _columns(help: str) -> Any:
     return Option(metavar="COLUMN,...", help=help)
 
 
-def _train(
+def train(
     context: Context,
     file: options.File,
     target: Annotated[str, _column("The column to predict.")],
@@ -52,7 +69,7 @@ def _train(
         Literal["fast", "default", "best"], Option(help="How much time to trade for accuracy.")
     ] = "default",
     time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", help="Train for no longer than this.")
+        float | None, Option(metavar="SECONDS", help="Stop in this time. A search has 60.")
     ] = None,
     threshold: Annotated[
         Literal["f1", "balanced_accuracy"] | None,
@@ -78,122 +95,44 @@ def _train(
     no_report: Annotated[bool, Option("--no-report", help="Write no report.html.")] = False,
     no_rows: reports.NoRows = False,
     as_json: options.Json = False,
-    *,
-    tuned: bool,
-    reading: "ReadOptions",
 ) -> None:
-    from denselet.cli import output
-    from denselet.table.cluster import on_cluster
-    from denselet.table.reading.files import find_files
+    """Train a model to predict one column, and test it on unseen rows."""
+    from denselet.cli import output, summaries
 
-    folder = RunFolder(out or usual_folder(file), not no_report, overwrite)
-    context.with_resource(folder.claimed([*find_files(file), *(find_files(test) if test else ())]))
+    same = {name: value for name, value in context.params.items() if name not in _CONVERTED}
+    with (
+        output.progress(shown=not as_json) as progress,
+        warnings.catch_warnings(record=True) as said,
+    ):
+        progress("Starting", None)
+        from denselet import experiment
 
-    label = "Tuning" if tuned else "Training"
-    with on_cluster(scheduler), output.progress(label, shown=not as_json) as progress:
-        from denselet.cli import summaries
-        from denselet.table import workflow
-        from denselet.table.cross_validation import cross_validate
-
-        settings = workflow.Settings(
-            file=file,
-            target=target,
-            task=task,
+        result = experiment.train(
+            file,
+            target,
+            out=out or usual_folder(file),
+            tune=context.info_name == "tune",
+            test=test,
             features=options.items(features),
             drop=options.items(drop),
             types=options.pairs(types, "--type"),
-            test=test,
-            test_size=test_size,
-            time=time,
-            group=group,
-            weight=weight,
             class_weight=_class_weight(class_weight),
-            seed=seed,
-            model={
-                "preset": preset,
-                "time_limit": None if tuned else time_limit,
-                **({"threshold": threshold} if threshold else {}),
-                "layers": _widths(layers),
-                "activation": activation,
-                "optimizer": optimizer,
-                "learning_rate": learning_rate,
-                "dropout": dropout,
-                "epochs": epochs,
-                "batch_size": batch_size,
-            },
-            reading=reading,
+            layers=_widths(layers),
+            report=not no_report,
+            rows=not no_rows,
+            progress=progress,
+            command=reports.command_line(context),
+            **same,
+            **context.obj,
         )
-        search = None
-        if tuned:
-            from denselet.table.tuning import Search
-
-            given = [name for name, value in settings.model.items() if value is not None]
-            search = Search(time_limit or 0, folder.journal, given, progress)
-        training = workflow.train(settings, progress, search)
-        folds = cross_validate(training, cv) if cv else None
-
-    summary = training.summary()
-    findings = search.findings if search else None
-    if findings:
-        summary["search"] = {"verdict": findings.verdict(), **asdict(findings)}
-    if folds:
-        summary["cv"] = folds.summary()
-    folder.write_metrics(output.to_json(summary))
-    training.estimator.save(folder.draft(MODEL))
-
-    failure = None
-    try:
-        if not as_json:
-            summaries.show_training(training, summary, findings, folds)
-        if compare or not no_report:
-            from denselet.table.baselines import fit_baselines
-
-            with output.progress("Fitting baselines", shown=not as_json):
-                baselines = fit_baselines(training, compare)
-        if compare:
-            summary["compared"] = {each.name: each.summary() for each in baselines}
-            folder.write_metrics(output.to_json(summary))
-        if not no_report:
-            from denselet.report.models import write_training
-
-            with output.progress("Writing the report", shown=not as_json):
-                command, page = reports.command_line(context), folder.draft(REPORT)
-                write_training(page, training, baselines, command, not no_rows, findings, folds)
-    except Exception as error:
-        failure = error
-    finally:  # Not even Ctrl-C or a closed pipe costs the trained model.
-        *files, last = folder.commit()
-    if failure:
-        warning = f"Warning: The model is saved, but its report failed: {failure!r}"
-        output.say(warning, "yellow", stderr=True)
-
+    for warning in said:
+        output.say(f"Warning: {warning.message}", "yellow", stderr=True)
     if as_json:
-        print(output.to_json(summary))
+        print(to_json(result.metrics))
         return
-    if "compared" in summary:
-        summaries.show_comparison(summary)
+    summaries.show_training(result.metrics)
+    *files, last = result.files
     output.say(f"Wrote {', '.join(map(str, files))} and {last}")
-
-
-def command(
-    name: str, summary: str, fixed: dict[str, Any], **changed: tuple[Any, Any]
-) -> Callable[..., None]:
-    """Offer `_train`'s options, less those `fixed`. One `changed` has a new type and default."""
-
-    def run(**arguments: Any) -> None:
-        _train(**arguments, **fixed)
-
-    offered = {n: p for n, p in inspect.signature(_train).parameters.items() if n not in fixed}
-    for option, (kind, default) in changed.items():
-        offered[option] = offered[option].replace(annotation=kind, default=default)
-    run.__name__, run.__doc__ = name, summary
-    vars(run)["__signature__"] = inspect.Signature(list(offered.values()))
-    return table_command(run)
-
-
-train = command(
-    "train", "Train a model to predict one column, and test it on unseen rows.", {"tuned": False}
-)
 
 
 def _widths(text: str | None) -> tuple[int, ...] | None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from denselet._version import __version__
 from denselet.engine.graph import Node, Op
-from denselet.export.categories import vocabulary
 from denselet.export.formula import End, Formula
 from denselet.export.names import Names
 
@@ -103,25 +102,25 @@ def _take_input(b: Builder, end: End) -> str:
 
 def _take_columns(b: Builder, encoder: "Encoder") -> str:
     parts, remainders = [], []
-    for column in encoder.columns:
-        x, is_text = column.name, column.kind == "category"
-        centring = encoder.centrings.get(column.name)
-        b.inputs.append(_declared(x, object if is_text else "float64" if centring else "float32"))
+    for part in encoder.parts:
+        x, centring, vocabulary = part.column.name, part.centring, part.vocabulary()
+        b.inputs.append(
+            _declared(x, object if vocabulary else "float64" if centring else "float32")
+        )
         if centring:
             origin, scale = (b.constant(number, "float64") for number in centring)
             precise = b.add("Mul", b.add("Sub", x, origin), scale)
             x = b.add("Cast", precise, to=FLOAT)
             remainders.append(b.reshape(_remainder(b, precise, x), 1))
-        elif is_text:
-            known = vocabulary(encoder, column)
-            codes = known.codes | dict.fromkeys(known.gaps, known.code_of_gap)
+        elif vocabulary:
+            codes = vocabulary.known | vocabulary.missing
             x = b.add(
                 "LabelEncoder",
                 x,
                 domain="ai.onnx.ml",
                 keys_strings=list(codes),
                 values_floats=list(map(float, codes.values())),
-                default_float=float(known.unknown),
+                default_float=float(vocabulary.unknown),
             )
         parts.append(b.reshape(x, 1))
     return b.add("Concat", *parts, *remainders, axis=1)

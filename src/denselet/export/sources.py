@@ -46,28 +46,21 @@ def of_network(model: Model) -> Formula:
 
 
 def of_table(model: "TableModel") -> Formula:
-    from denselet.table.heads import Numbers
-    from denselet.table.precision import LARGEST
+    from denselet.table.encoding.precision import LARGEST
 
-    head = model.head
-    if isinstance(head, Numbers) and head.scale and not 1e-36 < head.scale < 1e36:
-        raise ValueError("An export gives float32, which cannot hold this target. Rescale it.")
+    names: list[str] = []
 
-    def predict(raw: Tensor) -> list[Tensor]:
-        # Not `clip`: a gap must stay NaN, and runtimes differ on the larger of NaN and a number.
-        raw = ops.where(raw > LARGEST, LARGEST, ops.where(raw < -LARGEST, -LARGEST, raw))
-        scores = model.formula(model.encoder.without_marks(raw))
-        if isinstance(head, Numbers):
-            return [head.decode(scores, ops.maximum)[:, 0]]
-        if len(head.labels) == 2:
-            return [scores, scores[:, 1] > head.threshold]
-        return [scores, ops.argmax(scores, axis=1)]
+    def predict(x: Tensor) -> list[Tensor]:
+        # Not `clip`: NaN must stay, and runtimes differ on the larger of NaN and a number.
+        x = ops.where(x > LARGEST, LARGEST, ops.where(x < -LARGEST, -LARGEST, x))
+        outputs = model.head.export_outputs(model.formula(model.encoder.without_marks(x)))
+        names[:] = outputs
+        return list(outputs.values())
 
-    labels = [] if isinstance(head, Numbers) else head.labels
-    names = ["probabilities", "label"] if labels else ["prediction"]
-    shape = None, model.encoder.width
-    formula = _traced(predict, {"raw": shape}, lambda _: names, model.networks)
-    return replace(formula, encoder=model.encoder, labels=labels)
+    formula = _traced(
+        predict, {"raw": (None, model.encoder.width)}, lambda _: names, model.networks
+    )
+    return replace(formula, encoder=model.encoder, labels=model.head.summary().get("classes", []))
 
 
 def _traced(

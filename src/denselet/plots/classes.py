@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from denselet.data.rows import Array
 from denselet.plots import bins, style
 from denselet.plots.style import SHARE_AXIS, figure, guide, line
-from denselet.table.probing import places_among
+from denselet.table.heads.classes import indices_among
 
 MOST_CLASSES = 40
 MOST_CURVES = 30
@@ -29,12 +29,12 @@ def confusion_matrix(y_true: Any, y_pred: Any) -> go.Figure:
         predicted = np.array(known, object)[table.argmax(axis=1)]
     predicted = as_labels(predicted)
     classes = _in_order([*pd.unique(truth), *pd.unique(predicted)])
-    actual, chosen = places_among(classes, truth), places_among(classes, predicted)
+    actual, chosen = indices_among(classes, truth), indices_among(classes, predicted)
     title = style.among("Confusion matrix", MOST_CLASSES, len(classes), "most confused classes")
     if len(classes) > MOST_CLASSES:
         mistakes = np.bincount(np.append(actual, chosen), np.tile(actual != chosen, 2))
         kept = np.sort(np.argsort(-mistakes, kind="stable")[:MOST_CLASSES])
-        actual, chosen = (places_among(kept, x) % (MOST_CLASSES + 1) for x in (actual, chosen))
+        actual, chosen = (indices_among(kept, x) % (MOST_CLASSES + 1) for x in (actual, chosen))
         classes = [*(classes[place] for place in kept), "(others)"]
     size = len(classes)
     counts = np.bincount(actual * size + chosen, minlength=size**2).reshape(size, size)
@@ -191,7 +191,7 @@ def _aligned(y_true: Any, probabilities: Any, classes: Any) -> tuple[Array, Arra
             f"The probabilities are of {count} classes, but there are {len(classes)} labels. "
             "Pass `classes`, with a label for each."
         )
-    return places_among(classes, truth), table, list(classes)
+    return indices_among(classes, truth), table, list(classes)
 
 
 def _curves(

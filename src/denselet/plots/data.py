@@ -13,8 +13,8 @@ from denselet.plots import bins, style
 from denselet.plots.classes import as_labels
 from denselet.plots.style import figure
 from denselet.table.columns import as_frame
+from denselet.table.explanation.probing import sample
 from denselet.table.names import require_columns
-from denselet.table.probing import sample
 
 MOST_PANELS = 24
 MOST_BARS = 30

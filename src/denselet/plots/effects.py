@@ -10,8 +10,8 @@ import plotly.graph_objects as go
 from denselet.data.rows import Array
 from denselet.plots import bins, style
 from denselet.plots.style import compact, figure, line
+from denselet.table.explanation.probing import Probe
 from denselet.table.heads import Classes
-from denselet.table.probing import Probe
 
 MOST_CATEGORIES = 20
 MOST_LINES = 6

@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 from denselet.data.rows import Array
 from denselet.plots import bins, style
 from denselet.plots.style import SHARE_AXIS, figure, guide, line
+from denselet.table.explanation.probing import Probe, sample
 from denselet.table.heads import Numbers
-from denselet.table.probing import Probe, sample
+from denselet.table.model import TableModel
 
 MOST_POINTS = 2000
 _LEAST_CELL = 3  # A cell with one row in it would show that row.
@@ -40,13 +41,13 @@ def error_histogram(y_true: Any, y_pred: Any) -> go.Figure:
 
 def interval_coverage(model: Any, X: Any, y: Any) -> go.Figure:
     """How many true values a `TableRegressor`'s intervals held, at each coverage asked for."""
-    head = getattr(getattr(model, "model_", None), "head", None)
-    if not isinstance(head, Numbers):
+    fitted = TableModel.within(model)
+    if not (fitted and isinstance(head := fitted.head, Numbers)):
         raise TypeError(
             f"Expected a fitted TableRegressor, which has intervals, but got {model!r}."
         )
     probe = Probe.of(model, X, y)
-    truth, scores = _paired(probe.truth, model.model_.run(probe.raw))
+    truth, scores = _paired(probe.truth, fitted.run(probe.raw))
     asked = np.append(np.arange(1, 10) / 10, [0.95, 0.99])
     asked = asked[asked * (len(head.errors) + 1) <= len(head.errors)]
     bounds = (head.interval(scores, coverage).T for coverage in asked)

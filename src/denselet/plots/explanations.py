@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from denselet.plots import style
-from denselet.table.explanation import BASELINE
+from denselet.table.explanation.shapley import BASELINE
 from denselet.table.importance import permutation_importance
 
 MOST_BARS = 20
@@ -37,14 +37,14 @@ def contributions(estimator: Any, row: Any) -> go.Figure:
     shares = estimator.explain(row).iloc[0]
     baseline = shares.pop(BASELINE)
     shares = shares[shares != 0].sort_values(key=abs, ascending=False)
-    cells = estimator._matching(row).iloc[0]
+    cells = estimator.match_columns(row).iloc[0]
     top, rest = shares.iloc[:MOST_STEPS], shares.iloc[MOST_STEPS:]
     names = zip(top.index, style.labels(top.index), strict=True)
     steps = {f"{label}<br>= {_spelt(cells.get(name))}": top[name] for name, label in names}
     if len(rest):
         steps[f"{len(rest):,} more"] = rest.sum()
 
-    measure = style.text(estimator.target_.name)
+    measure = style.text(estimator.model_.target.name)
     if (classes := getattr(estimator, "classes_", None)) is not None:
         label = classes[1] if len(classes) == 2 else estimator.predict(row)[0]
         measure = f"Probability of {style.text(label)}"

@@ -67,7 +67,7 @@ def history(source: Any) -> go.Figure:
 
 
 def _runs(source: Any) -> list[_Run]:
-    if isinstance(model := getattr(source, "model_", source), TableModel):
+    if model := TableModel.within(source):
         runs = [_every_epoch(values) for values in model.histories]
         return [run._replace(kept=_best_epoch(run)) for run in runs]
     record = model if isinstance(model, History | Mapping) else getattr(model, "history", None)

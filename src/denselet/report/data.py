@@ -1,12 +1,11 @@
 """A table's columns, and how they relate."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from denselet import plots
-from denselet.report.page import write_page
+from denselet.report.page import Report, render
 from denselet.report.parts import (
     Chart,
     Grid,
@@ -26,16 +25,16 @@ from denselet.report.privacy import (
     without_cells,
     without_rare_values,
 )
-from denselet.table.profile import ColumnProfile, profile
 from denselet.table.reading import Table
+from denselet.table.reading.profile import ColumnProfile, profile
 
 _DISTRIBUTIONS, _CORRELATED, _PAIRED, _COLOURS = 12, 10, 4, 8
 _STATISTICS = ("min", "median", "max", "mean", "std")
 
 
-def write_inspection(path: Path, table: Table, source: str, with_rows: bool = True) -> None:
+def inspection_report(table: Table, source: str, with_rows: bool = True) -> Report:
     names = [column.name for column in table.columns]
-    write_page(path, source, privacy(with_rows), [data("The data", table, names, None, with_rows)])
+    return render(source, privacy(with_rows), [data("The data", table, names, None, with_rows)])
 
 
 def data(

@@ -19,15 +19,16 @@ from denselet.report.parts import (
     share,
 )
 from denselet.report.privacy import rare_rows
-from denselet.table.estimators import TableEstimator
-from denselet.table.evaluation import Evaluation
+from denselet.table.evaluation.testing import Evaluation
+from denselet.table.heads import Classes
+from denselet.table.model import TableModel
 
 _WORST_ROWS, _SHOWN_COLUMNS = 10, 6
 _MANY_CLASSES = 10
 
 
 def errors(
-    estimator: TableEstimator,
+    model: TableModel,
     test: Evaluation,
     trained: Evaluation | None,
     columns: Sequence[str],
@@ -37,9 +38,9 @@ def errors(
     splits = {"Training": trained, "Test": test} if trained else {"Test": test}
     parts: list[Part] = [_scores(splits)]
     if test.predictions.probabilities is None:
-        parts += _of_numbers(estimator, test, with_rows)
+        parts += _of_numbers(model, test, with_rows)
     else:
-        parts += [_by_class(splits), *_of_classes(estimator, test, test.predictions.probabilities)]
+        parts += [_by_class(splits), *_of_classes(model, test, test.predictions.probabilities)]
     if with_rows:
         parts += _worst_rows(test, columns[:_SHOWN_COLUMNS])
     return Section("Errors", parts)
@@ -88,7 +89,7 @@ def _by_class(splits: dict[str, Evaluation]) -> Grid:
 
 
 def _of_classes(
-    estimator: TableEstimator, test: Evaluation, probabilities: pd.DataFrame
+    model: TableModel, test: Evaluation, probabilities: pd.DataFrame
 ) -> Iterator[Chart]:
     classes = probabilities.columns.tolist()
     curve = test.target, probabilities.to_numpy(), classes
@@ -115,16 +116,17 @@ def _of_classes(
         "On the diagonal, what the model calls 70% likely happens 70% of the time.",
         plots.calibration_curve(*curve),
     )
-    if len(classes) == 2:
+    if len(classes) == 2 and isinstance(model.head, Classes):
+        threshold = model.head.threshold
         yield Chart(
             "The threshold",
-            f"The model says {cell(classes[1])} above a probability of {estimator.threshold_:.3g}. "
+            f"The model says {cell(classes[1])} above a probability of {threshold:.3g}. "
             "A lower cut finds more, and raises more false alarms.",
-            plots.threshold_curve(*curve, chosen=estimator.threshold_),
+            plots.threshold_curve(*curve, chosen=threshold),
         )
 
 
-def _of_numbers(estimator: TableEstimator, test: Evaluation, with_rows: bool) -> Iterator[Chart]:
+def _of_numbers(model: TableModel, test: Evaluation, with_rows: bool) -> Iterator[Chart]:
     kept = np.ones(len(test.target), bool) if with_rows else ~rare_rows(test.target)
     shown = test.target[kept], test.predictions.values[kept]
     if kept.any():
@@ -147,7 +149,7 @@ def _of_numbers(estimator: TableEstimator, test: Evaluation, with_rows: bool) ->
     yield Chart(
         "Interval coverage",
         "On the diagonal, a 90% prediction interval holds 90% of the true values.",
-        plots.interval_coverage(estimator, test.features, test.target),
+        plots.interval_coverage(model, test.features, test.target),
     )
 
 

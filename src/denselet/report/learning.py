@@ -6,17 +6,15 @@ from denselet import plots
 from denselet._version import __version__
 from denselet.report.parts import Chart, Part, Prose, Section, count, sample
 from denselet.report.privacy import without_rare_values
-from denselet.table.estimators import TableEstimator
-from denselet.table.evaluation import Evaluation
-from denselet.table.workflow import Training
+from denselet.table.evaluation.testing import Evaluation
+from denselet.table.model import TableModel
+from denselet.table.pipeline import Training
 
 _CURVES = 4
 _SAMPLED_ROWS = 5000
 
 
-def learned(
-    estimator: TableEstimator, test: Evaluation, importance: pd.Series, with_rows: bool
-) -> Section:
+def learned(model: TableModel, test: Evaluation, importance: pd.Series, with_rows: bool) -> Section:
     rows = sample(test.features, _SAMPLED_ROWS)
     shown, target = rows if with_rows else without_rare_values(rows), test.target[rows.index]
     varied = [name for name in importance.index if shown[name].nunique() > 1]
@@ -25,7 +23,7 @@ def learned(
         """Only a chart's axes show values, so the other columns keep theirs."""
         return rows.drop(columns=list(names)).join(shown[list(names)])[rows.columns]
 
-    numbers = {column.name for column in estimator.used_columns_ if column.kind == "number"}
+    numbers = {column.name for column in model.encoder.columns if column.kind == "number"}
     axes = [name for name in varied if name in numbers][:2]
     parts: list[Part] = [
         Prose("These charts show what the model relies on, which need not be what causes what."),
@@ -43,7 +41,7 @@ def learned(
         Chart(
             f"The effect of {name}",
             "The mean prediction as this column alone changes. Rings are test rows' means.",
-            plots.prediction_curve(estimator, along(name), name, target),
+            plots.prediction_curve(model, along(name), name, target),
         )
         for name in varied[:_CURVES]
     ]
@@ -53,7 +51,7 @@ def learned(
                 f"{axes[0]} and {axes[1]} together",
                 "The prediction over the top two numeric columns. Drag to turn it."
                 + " Dots are test rows." * with_rows,
-                plots.surface(estimator, along(*axes), axes, y=target, points=with_rows),
+                plots.surface(model, along(*axes), axes, y=target, points=with_rows),
             )
         )
     if len(axes) == len(importance) == 2 and test.predictions.probabilities is not None:
@@ -61,32 +59,32 @@ def learned(
             Chart(
                 "Decision regions",
                 "The class that the model gives to each pair of inputs.",
-                plots.decision_regions(estimator, shown[axes], y=target, points=with_rows),
+                plots.decision_regions(model, shown[axes], y=target, points=with_rows),
             )
         )
     return Section("What it learned", parts)
 
 
 def trained(training: Training, command: str) -> Section:
-    estimator, settings = training.estimator, training.settings
-    networks = estimator.model_.networks
+    model, settings = training.model, training.settings
+    networks = model.networks
     weights = sum(network.count_params() for network in networks)
     clock = " A time limit makes the result depend on the machine's speed."
     parts: list[Part] = [
         Prose(
             f"The model is {count(len(networks), 'network')} with {count(weights, 'weight')}, "
-            f"trained on {count(training.rows, 'row')} in {training.seconds:.1f} s."
+            f"trained on {count(len(training.data), 'row')} in {training.seconds:.1f} s."
         ),
         Chart(
             "Learning curves",
             "Validation rows are set aside from the training rows, never from the test rows.",
-            plots.history(estimator),
+            plots.history(model),
             "full",
         ),
         Chart(
             "The network",
             "From inputs to prediction." + " The first network is shown." * (len(networks) > 1),
-            plots.network(estimator),
+            plots.network(model),
             "broad",
         ),
         Prose(

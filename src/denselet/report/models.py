@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -10,16 +9,18 @@ import pandas as pd
 from denselet.report import learning, selection, verdict
 from denselet.report.data import data
 from denselet.report.errors import errors
-from denselet.report.page import write_page
-from denselet.report.parts import count, sample
+from denselet.report.page import Report, render
+from denselet.report.parts import Section, count, sample
 from denselet.report.privacy import RareClasses, privacy, without_cells
-from denselet.table.baselines import Baseline, blind_guess
-from denselet.table.cross_validation import CrossValidation
-from denselet.table.estimators import TableEstimator
-from denselet.table.evaluation import Evaluation
+from denselet.table.data import Dataset, Rows
+from denselet.table.evaluation.baselines import Baseline, blind_guess
+from denselet.table.evaluation.cross_validation import CrossValidation
+from denselet.table.evaluation.testing import Evaluation, TestRows, evaluate
 from denselet.table.importance import permutation_importance
+from denselet.table.model import TableModel
+from denselet.table.pipeline import Training
 from denselet.table.reading import Table
-from denselet.table.workflow import Training
+from denselet.table.reading.files import name_of
 
 if TYPE_CHECKING:
     from denselet.table.tuning import Findings
@@ -27,81 +28,87 @@ if TYPE_CHECKING:
 _SCORED_TRAINING_ROWS = 200_000
 
 
-def write_training(
-    path: Path,
+def training_report(
     run: Training,
     baselines: Sequence[Baseline],
     command: str,
     with_rows: bool = True,
     findings: "Findings | None" = None,
     folds: CrossValidation | None = None,
-) -> None:
-    estimator, test, settings = run.estimator, run.test, run.settings
-    seen = sample(run.features, _SCORED_TRAINING_ROWS)
-    trained = Evaluation.of(estimator, seen, run.target[seen.index], run.target)
-    importance = _importance(estimator, test)
-    tilted = bool(settings.class_weight or settings.model.get("threshold"))
+) -> Report:
+    model, test, rows = run.model, run.test, run.data.rows
+    seen = sample(rows.features, _SCORED_TRAINING_ROWS)
+    scored = Dataset(Rows(seen, rows.target[seen.index]), model.columns, model.target)
+    trained = evaluate(model, TestRows(scored))
     warnings = [*run.warnings, *verdict.overfitting(trained.scores, test.scores)]
     notes = [f"The model never saw the test rows ({run.split}).", *run.notes]
-    if len(seen) < run.rows:
+    if len(seen) < len(run.data):
         notes.append(f"Scores on training rows are for a sample of {len(seen):,}.")
-    judge = verdict.deciding_score(test, tilted)
-    rare = RareClasses(estimator, [] if with_rows else [run.target, test.target])
-    if not with_rows:
-        names, total = [*run.features, settings.target], run.rows + len(test.target)
-        warnings, notes = (without_cells(x, names, total, rare.aliases) for x in (warnings, notes))
-    rows = run.features.join(rare.labels(run.target).rename(settings.target))
-    ranked = list(importance.index)
-    target = replace(estimator.target_, kind="category") if rare.aliases else estimator.target_
-    table = Table(rows, [*estimator.columns_, target], [], {})
-    shown = "A sample of the training data" if run.unseen_rows else "The training data"
+    page = _Sections(model, test, rows, len(run.data) + len(test.target), with_rows)
+    warnings, notes = page.shareable(warnings), page.shareable(notes)
+    judge = verdict.deciding_score(test, bool(run.options.class_weight or run.options.threshold))
     sections = [
         verdict.verdict(test, baselines, judge, warnings, notes, run.test_groups),
         verdict.comparison(run, baselines),
         *([selection.cross_validation(folds)] if folds else []),
         *([selection.search(findings)] if findings else []),
-        errors(estimator, rare.evaluation(test), rare.evaluation(trained), ranked, with_rows),
-        learning.learned(rare.estimator(), rare.evaluation(test), importance, with_rows),
+        *page.on_the_model(trained),
         learning.trained(run, command),
-        data(shown, table, *_roles(test, ranked), with_rows),
+        page.on_the_data(
+            "A sample of the training data" if run.data.files else "The training data"
+        ),
     ]
-    about = f"Trained on {count(run.rows, 'row')} of {settings.file.name}. {privacy(with_rows)}"
-    write_page(path, f"Predicting {settings.target}", about, sections)
+    about = f"Trained on {count(len(run.data), 'row')} of {name_of(run.settings.file)}."
+    return render(f"Predicting {model.target.name}", f"{about} {privacy(with_rows)}", sections)
 
 
-def write_evaluation(
-    path: Path, estimator: TableEstimator, test: Evaluation, source: str, with_rows: bool = True
-) -> None:
-    classify = test.predictions.probabilities is not None
-    guess = test.predictions.trivial(test.target)
-    blind = Baseline(blind_guess(classify), guess, test.baseline, len(test.target), 0)
-    importance = _importance(estimator, test)
-    rare = RareClasses(estimator, [] if with_rows else [test.target])
-    ranked, rows = list(importance.index), test.features.join(rare.labels(test.target))
-    warnings, notes = (
-        x if with_rows else without_cells(x, rows, len(rows), rare.aliases)
-        for x in (test.warnings, test.notes)
-    )
-    target = replace(estimator.target_, kind="category" if classify else "number")
-    table = Table(rows, [*estimator.used_columns_, target], [], {})
-    sections = [
-        verdict.verdict(test, [blind], verdict.deciding_score(test), warnings, notes),
-        errors(estimator, rare.evaluation(test), None, ranked, with_rows),
-        learning.learned(rare.estimator(), rare.evaluation(test), importance, with_rows),
-        data("The data", table, *_roles(test, ranked), with_rows),
-    ]
-    about = f"A saved model, tested on {count(len(rows), 'row')} of {source}. {privacy(with_rows)}"
-    write_page(path, f"Predicting {target.name}", about, sections)
+def evaluation_report(model: TableModel, test: Evaluation, source: str, with_rows: bool) -> Report:
+    page = _Sections(model, test, Rows(test.features, test.target), len(test.target), with_rows)
+    remarks = page.shareable(test.warnings), page.shareable(test.notes)
+    blind, judge = blind_guess(test, test.target), verdict.deciding_score(test)
+    sections = [verdict.verdict(test, [blind], judge, *remarks), *page.on_the_model(None)]
+    about = f"A saved model, tested on {count(len(test.target), 'row')} of {source}."
+    sections.append(page.on_the_data("The data"))
+    return render(f"Predicting {model.target.name}", f"{about} {privacy(with_rows)}", sections)
 
 
-def _importance(estimator: TableEstimator, test: Evaluation) -> pd.Series:
+class _Sections:
+    """What both reports have. `rows` are those to describe, of `total` in all."""
+
+    def __init__(
+        self, model: TableModel, test: Evaluation, rows: Rows, total: int, with_rows: bool
+    ) -> None:
+        self.rows, self.total, self.with_rows = rows, total, with_rows
+        targets = [rows.target] if rows.target is test.target else [rows.target, test.target]
+        self.rare = RareClasses(model, [] if with_rows else targets)
+        self.importance = _importance(model, test)
+        self.model, self.test = self.rare.model(), self.rare.evaluation(test)
+
+    def shareable(self, notes: list[str]) -> list[str]:
+        names = [*self.rows.features, self.model.target.name]
+        return (
+            notes if self.with_rows else without_cells(notes, names, self.total, self.rare.aliases)
+        )
+
+    def on_the_model(self, trained: Evaluation | None) -> list[Section]:
+        trained, ranked = trained and self.rare.evaluation(trained), list(self.importance.index)
+        return [
+            errors(self.model, self.test, trained, ranked, self.with_rows),
+            learning.learned(self.model, self.test, self.importance, self.with_rows),
+        ]
+
+    def on_the_data(self, title: str) -> Section:
+        target, ranked = self.model.target, list(self.importance.index)
+        frame = self.rows.features.join(self.rare.labels(self.rows.target).rename(target.name))
+        classify = self.test.predictions.probabilities is not None
+        columns = [column for column in self.model.columns if column.name in frame]
+        columns.append(replace(target, kind="category" if classify else "number"))
+        charted, classes = (ranked, target.name) if classify else ([target.name, *ranked], None)
+        return data(title, Table(frame, columns, [], {}), charted, classes, self.with_rows)
+
+
+def _importance(model: TableModel, test: Evaluation) -> pd.Series:
     chances = test.predictions.probabilities
     if chances is not None and not test.target.isin(chances.columns).any():
-        return pd.Series(0.0, [column.name for column in estimator.used_columns_])  # All wrong.
-    return permutation_importance(estimator, test.features, test.target)
-
-
-def _roles(test: Evaluation, ranked: list[str]) -> tuple[list[str], str | None]:
-    """The columns to chart, among which a numeric target comes first, and the classes' column."""
-    target = str(test.target.name)
-    return ([target, *ranked], None) if test.predictions.probabilities is None else (ranked, target)
+        return pd.Series(0.0, [column.name for column in model.encoder.columns])  # All wrong.
+    return permutation_importance(model, test.features, test.target)

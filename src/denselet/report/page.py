@@ -2,7 +2,10 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,7 +17,23 @@ from denselet._version import __version__
 from denselet.report.parts import Section
 
 
-def write_page(path: Path, title: str, about: str, sections: Sequence[Section]) -> None:
+@dataclass(frozen=True, repr=False)
+class Report:
+    """One page that needs nothing else."""
+
+    html: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with writing(Path(path)) as file:
+            file.write(self.html.encode(errors="replace"))
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that its styles and its security policy leave the notebook alone."""
+        style = "width:100%;height:40em;border:0"
+        return f'<iframe srcdoc="{escape(self.html)}" style="{style}"></iframe>'
+
+
+def render(title: str, about: str, sections: Sequence[Section]) -> Report:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -28,8 +47,7 @@ def write_page(path: Path, title: str, about: str, sections: Sequence[Section]) 
         hashes=map(_hash, scripts),
         version=__version__,
     )
-    with writing(path) as file:
-        file.write(page.encode(errors="replace"))
+    return Report(page)
 
 
 def _asset(name: str) -> str:

@@ -1,6 +1,5 @@
 """What `--no-rows` keeps out of a report: any value that could point to one row."""
 
-import copy
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,8 +13,8 @@ from numpy.typing import NDArray
 from denselet.table.heads import Classes
 
 if TYPE_CHECKING:
-    from denselet.table.estimators import TableEstimator
-    from denselet.table.evaluation import Evaluation
+    from denselet.table.evaluation.testing import Evaluation
+    from denselet.table.model import TableModel
 
 FEWEST_SHARING = 5
 _MOST_BINS = 100  # No chart cuts a column finer.
@@ -88,8 +87,8 @@ def shareable_statistics(column: pd.Series) -> list[str]:
 class RareClasses:
     """Aliases for the classes that few rows of `targets` have. With no targets, none is rare."""
 
-    def __init__(self, estimator: "TableEstimator", targets: Sequence[pd.Series]) -> None:
-        self._estimator, head = estimator, estimator.model_.head
+    def __init__(self, model: "TableModel", targets: Sequence[pd.Series]) -> None:
+        self._model, head = model, model.head
         counts: Counter[Any] = Counter()
         if targets and isinstance(head, Classes):
             counts.update(dict.fromkeys(head.labels, 0))
@@ -111,14 +110,10 @@ class RareClasses:
         )
         return replace(results, target=self.labels(results.target), predictions=predictions)
 
-    def estimator(self) -> "TableEstimator":
-        model = self._estimator.model_
-        if not (self.aliases and isinstance(model.head, Classes)):
-            return self._estimator
-        renamed = copy.copy(self._estimator)
-        head = replace(model.head, labels=list(map(self._alias, model.head.labels)))
-        renamed.model_ = replace(model, head=head)
-        return renamed
+    def model(self) -> "TableModel":
+        if not (self.aliases and isinstance(head := self._model.head, Classes)):
+            return self._model
+        return replace(self._model, head=replace(head, labels=list(map(self._alias, head.labels))))
 
     def _alias(self, label: Any) -> str:
         return self.aliases.get(label, str(label))

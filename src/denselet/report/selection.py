@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from denselet.plots import tuning
 from denselet.report.parts import SCORE_NAMES, Chart, Grid, Part, Prose, Section, number, score_text
-from denselet.table.cross_validation import CrossValidation
+from denselet.table.evaluation.cross_validation import CrossValidation
 
 if TYPE_CHECKING:
     from denselet.table.tuning import Findings

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from denselet.data.rows import Array
 from denselet.report.parts import (
@@ -20,11 +21,11 @@ from denselet.report.parts import (
     score_text,
     share,
 )
-from denselet.table import bootstrap
-from denselet.table.baselines import Baseline
-from denselet.table.evaluation import Evaluation
-from denselet.table.scores import Scores
-from denselet.table.workflow import Training
+from denselet.table.evaluation import bootstrap
+from denselet.table.evaluation.baselines import Baseline
+from denselet.table.evaluation.testing import Evaluation
+from denselet.table.heads.scores import Scores
+from denselet.table.pipeline import Training
 
 _LOPSIDED = 0.8  # Past this share for one class, accuracy says little.
 _FEW_ROWS = 100
@@ -49,14 +50,13 @@ def verdict(
     judge: str,
     warnings: Sequence[str],
     notes: Sequence[str],
-    groups: Array | None = None,
+    groups: pd.Series | None = None,
 ) -> Section:
     names = ["mae", "rmse", "r2"] if judge == "rmse" else ["accuracy", "auc"][: 1 + _has_auc(test)]
     rival = max(baselines, key=lambda each: _merit(judge, each.scores))
-    measures = [bootstrap.measure(name, test.target, test.predictions) for name in names]
-    measures.append(bootstrap.measure(judge, test.target, rival.predictions))
-    units = np.arange(len(test.target)) if groups is None else groups
-    *own, theirs = bootstrap.resample(measures, units, seed=0)
+    asked = [*((name, test.predictions) for name in names), (judge, rival.predictions)]
+    units = pd.factorize(test.target.index if groups is None else groups, use_na_sentinel=False)[0]
+    *own, theirs = bootstrap.resample(test.head, test.target, asked, units)
     ranges = {name: _range(name, scores) for name, scores in zip(names, own, strict=True)}
     gap = bootstrap.interval(own[names.index(judge)] - theirs)
 
@@ -84,7 +84,7 @@ def verdict(
 
 
 def comparison(training: Training, baselines: Sequence[Baseline]) -> Section:
-    total, test = training.rows, training.test
+    total, test = len(training.data), training.test
     entries = [Baseline("Denselet", test.predictions, test.scores, total, training.seconds)]
     entries += baselines
     rows = [

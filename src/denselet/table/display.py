@@ -15,17 +15,17 @@ def as_html(estimator: Any) -> str:
     labels = getattr(model.head, "labels", None)
     weights = sum(network.count_params() for network in model.networks)
     facts = [
-        f"Predicts {estimator.target_.name}: {some(labels) if labels else 'a number'}.",
+        f"Predicts {model.target.name}: {some(labels) if labels else 'a number'}.",
         f"Networks: {len(model.networks)}, with {weights:,} weights in all.",
     ]
-    encoder, used = model.encoder, {column.name for column in estimator.used_columns_}
+    used = {part.column.name: part for part in model.encoder.parts}
     columns = pd.DataFrame(
         {
             "Column": column.name,
             "Kind": column.kind,
             "Used": "yes" if column.name in used else "left out",
-            "Categories": str(len(encoder.categories.get(column.name, ())) or ""),
-            "Had gaps": "yes" if column.name in encoder.with_gaps else "",
+            "Categories": str(len(getattr(used.get(column.name), "categories", ())) or ""),
+            "Had missing": "yes" if column.name in used and used[column.name].had_missing else "",
         }
         for column in estimator.columns_
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from denselet.data.rows import Array
-from denselet.table.probing import Probe, stretches
+from denselet.table.explanation.probing import Probe, stretches
 
 MOST_COLUMNS = 60
 _SHUFFLED_ROWS = 200_000  # Over all columns. Small tables are shuffled again, up to ten times.

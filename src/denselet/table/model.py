@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from denselet._version import __version__
@@ -14,14 +15,21 @@ from denselet.core.tensor import Tensor
 from denselet.engine.folding import folded
 from denselet.models import Model
 from denselet.saving import archive, model_from_bytes, model_to_bytes
+from denselet.table.columns import Column
 from denselet.table.encoding import Encoder, Raw
-from denselet.table.heads import Classes, Head, Numbers
+from denselet.table.heads import HEADS, Head, Predictions
 from denselet.training.batches import run_all
 from denselet.training.step import ROWS_PER_PREDICTION, Step
 
-FORMAT = 2  # Format 1 lacks some keys, whose defaults read a table as it was read then.
+FORMAT = 2
 MANIFEST = "denselet.json"
 MAX_NETWORKS = 100  # A tuned model of the best preset has up to 48.
+_LEFT_OUT = {
+    "id": "it identifies each row",
+    "text": "it is free text",
+    "constant": "it has one value",
+    "empty": "it has no values",
+}
 
 
 @dataclass
@@ -32,13 +40,29 @@ class TableModel:
     head: Head
     networks: list[Model]
     histories: list[dict[str, list[float]]]  # Each network's losses, by epoch.
-    about: dict[str, Any] = field(default_factory=dict)  # What the estimator wants remembered.
+    columns: list[Column]  # All the features on offer, used or not.
+    target: Column
+    named: bool = True  # Whether the training table had names for its columns.
+    settings: dict[str, Any] = field(default_factory=dict)  # Of `ModelOptions`.
+    notes: list[str] = field(default_factory=list)  # On the training rows. They are not saved.
+
+    def __post_init__(self) -> None:
+        """Keep no label but those that the encoder learned, as a model may be shared."""
+        used = {column.name: column for column in self.encoder.columns}
+        self.columns = [used.get(column.name) or column.knowing(()) for column in self.columns]
+        self.target = self.target.knowing(())
+
+    @classmethod
+    def within(cls, model: Any) -> Self | None:
+        """The table model that `model` is, or that a fitted estimator holds."""
+        inner = getattr(model, "model_", model)
+        return inner if isinstance(inner, cls) else None
 
     def formula(self, narrow: Tensor) -> Tensor:
-        """From narrow rows to probabilities, or to the target in the networks' own units."""
-        features = self.encoder.features(narrow)._asdict()
+        """From narrow rows to the ensemble's outputs, which the head decodes."""
+        features = self.encoder.features(narrow)
         outputs = (net({name: features[name] for name in net.input}) for net in self.networks)
-        return self.head.combine([self.head.score(output) for output in outputs])
+        return self.head.combine([self.head.member_output(output) for output in outputs])
 
     def run(self, raw: Raw) -> NDArray[np.float64]:
         if not len(raw):
@@ -47,10 +71,10 @@ class TableModel:
 
     def predict(self, raw: Raw) -> NDArray[np.float64]:
         """A probability for each class, or one column in the target's own units."""
-        scores = self.run(raw)
-        if isinstance(self.head, Numbers):
-            return np.asarray(self.head.decode(scores))
-        return np.asarray(scores / scores.sum(axis=1, keepdims=True))
+        return self.head.decode(self.run(raw))
+
+    def predictions(self, features: pd.DataFrame) -> Predictions:
+        return self.head.predictions(self.predict(self.encoder.raw(features)))
 
     @cached_property
     def _step(self) -> Step:
@@ -60,20 +84,12 @@ class TableModel:
 
         return Step(trained, [(None, self.encoder.width)])
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_step"}
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Through the manifest, so that a pickle depends on no more than a file does."""
+        return self.from_manifest, (self._manifest(), self.networks, self.notes)
 
     def save(self, path: archive.FilePath) -> None:
-        manifest = {
-            "format": FORMAT,
-            "denselet_version": __version__,
-            "task": self.head.task,
-            "head": asdict(self.head),
-            "encoder": self.encoder.to_json(),
-            "histories": self.histories,
-            "about": self.about,
-        }
-        members = {MANIFEST: json.dumps(manifest, ensure_ascii=True).encode()}
+        members = {MANIFEST: json.dumps(self._manifest(), ensure_ascii=True).encode()}
         for i, network in enumerate(self.networks):
             members[f"networks/{i}.keras"] = model_to_bytes(network, include_optimizer=False)
         archive.write(path, members)
@@ -92,21 +108,41 @@ class TableModel:
                 )
             if (count := len(manifest["histories"])) > MAX_NETWORKS:
                 raise ValueError(f"Expected up to {MAX_NETWORKS} networks, but it has {count:,}.")
-            networks = [
-                _network(name, members[name], custom_objects)
-                for name in map("networks/{}.keras".format, range(count))
-            ]
-            head = {kind.task: kind for kind in (Classes, Numbers)}[manifest["task"]]
-            encoder = Encoder.from_json(manifest["encoder"])
-            model = cls(
-                encoder,
-                head(**manifest["head"]),
-                networks,
-                manifest["histories"],
-                manifest["about"],
-            )
+            names = map("networks/{}.keras".format, range(count))
+            networks = [_network(name, members[name], custom_objects) for name in names]
+            model = cls.from_manifest(manifest, networks, [])
             model._step  # noqa: B018  Parts that do not fit together should fail here.
             return model
+
+    @classmethod
+    def from_manifest(cls, data: dict[str, Any], networks: list[Model], notes: list[str]) -> Self:
+        about, head = data["about"], HEADS[data["task"]](**data["head"])
+        columns, target = [Column(**c) for c in about["columns"]], Column(**about["target"])
+        described = columns, target, about["named"], about["settings"], notes
+        return cls(
+            Encoder.from_json(data["encoder"]), head, networks, data["histories"], *described
+        )
+
+    def _manifest(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "denselet_version": __version__,
+            "task": self.head.task,
+            "head": vars(self.head),
+            "encoder": self.encoder.to_json(),
+            "histories": self.histories,
+            "about": {
+                "columns": [asdict(column.knowing(())) for column in self.columns],
+                "target": asdict(self.target),
+                "named": self.named,
+                "settings": self.settings,
+            },
+        }
+
+
+def left_out(columns: list[Column]) -> list[str]:
+    """A note on each column that a model does not use."""
+    return [f"{c.name} is left out: {_LEFT_OUT[c.kind]}." for c in columns if c.kind in _LEFT_OUT]
 
 
 def _network(name: str, data: bytes, custom_objects: Mapping[str, Any] | None) -> Model:

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from denselet.table import cluster
-from denselet.table.heads import Numbers
+from denselet.table.explanation.shapley import BASELINE, shapley_values
 from denselet.table.model import TableModel
 from denselet.table.names import require_columns, some
 from denselet.table.novelties import Novelties, count_novelties, novelty_notes
@@ -36,7 +37,7 @@ class _Request:
     explain: bool
 
 
-class Forecast:
+class FilePredictions:
     """A row of predictions for each row at `path`. `rows` and `notes` grow as it is read."""
 
     def __init__(
@@ -48,8 +49,7 @@ class Forecast:
         interval: float | None = None,
         explain: bool = False,
     ) -> None:
-        if interval is not None and not isinstance(model.head, Numbers):
-            raise ValueError("--interval is for models of numbers. This one gives probabilities.")
+        model.head.columns(model.run(np.empty((0, 0))), interval, explain)  # Refuse these early.
         files = [file.absolute() for file in find_files(path)]
         self._request = _Request(model, files, options, keep, interval, explain)
         self.rows = 0
@@ -75,7 +75,9 @@ class Forecast:
             return
         at_once = cluster.capacity()  # A worker sends back a whole file's predictions.
         for start in range(0, len(files), at_once):
-            for pieces in cluster.spread(_predict_file, request, files[start : start + at_once]):
+            for pieces in cluster.parallel_map(
+                _predict_file, request, files[start : start + at_once]
+            ):
                 yield from pieces
 
 
@@ -98,26 +100,11 @@ def _predict_chunks(request: _Request, file: Path) -> Iterator[_Piece]:
 
 
 def _results(request: _Request, features: pd.DataFrame) -> pd.DataFrame:
-    model, head = request.model, request.model.head
+    model = request.model
     raw = model.encoder.raw(features)
-    if isinstance(head, Numbers):
-        scores = model.run(raw)[:, 0]
-        results = pd.DataFrame({"prediction": head.decode(scores)})
-        if request.interval is not None:
-            results[["low", "high"]] = head.interval(scores, request.interval)
-    else:
-        chances, labels = model.predict(raw), head.label_array
-        results = pd.DataFrame(chances, columns=labels).add_prefix("probability_")
-        results.insert(0, "prediction", labels[head.decide(chances)])
-        if request.explain:
-            results["explained"] = labels[1] if len(labels) == 2 else results["prediction"]
-    return results.join(_contributions(model, features)) if request.explain else results
-
-
-def _contributions(model: TableModel, features: pd.DataFrame) -> pd.DataFrame:
-    from denselet.table.explanation import BASELINE, explain
-
-    names = [column.name for column in model.encoder.columns]
-    shares = explain(model, features, names).reset_index(drop=True)
-    baseline = shares.pop(BASELINE).to_frame()
-    return baseline.join(shares.set_axis(names, axis=1).add_prefix("contribution_"))
+    results = model.head.columns(model.run(raw), request.interval, request.explain)
+    if not request.explain:
+        return results
+    baselines, shares = shapley_values(model, raw)
+    names = [f"contribution_{column.name}" for column in model.encoder.columns]
+    return results.assign(**{BASELINE: baselines}).join(pd.DataFrame(shares, columns=names))

@@ -38,6 +38,11 @@ class Recipe:
     optimizer: Any = None
     network: Any = None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is a stack of dense layers on one-hot columns, with no embeddings."""
+        return self.optimizer is not None
+
     def changed(self, **settings: Any) -> Self:
         """A plain network's optimizer holds its own numbers, so it is changed to match."""
         recipe = replace(self, **settings)
@@ -52,7 +57,6 @@ class Plan(NamedTuple):
 
     folds: int
     recipes: list[Recipe]
-    seconds: float | None = None
 
 
 def plain(rows: int) -> Plan:

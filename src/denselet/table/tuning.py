@@ -7,22 +7,20 @@ and the best trial must then prove itself on folds that played no part in choosi
 import math
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import joblib
 import numpy as np
-from scipy.special import log_softmax
 
 from denselet._version import __version__
 from denselet.data.rows import Array
-from denselet.table.cluster import capacity, spread
-from denselet.table.ensemble import Member, Task, Until, train_member, train_members
-from denselet.table.examples import Examples
-from denselet.table.folds import Fold
-from denselet.table.heads import Classes, Head
+from denselet.table.cluster import capacity, parallel_map
+from denselet.table.fitting.ensemble import Deadline, Job, Member, train_member, train_members
+from denselet.table.fitting.examples import Examples
+from denselet.table.heads import Head
 from denselet.table.recipe import Recipe
 
 try:
@@ -106,20 +104,22 @@ class Search:
         if not 0 < self.seconds < math.inf:
             raise ValueError(f"Expected a time limit above 0, but got {self.seconds}.")
 
-    def __call__(
-        self, examples: Examples, head: Head, tasks: Sequence[Task], folds: Sequence[Fold]
-    ) -> list[Member]:
-        started, first = time.time(), tasks[0]
+    def __call__(self, examples: Examples, head: Head, jobs: Sequence[Job]) -> list[Member]:
+        started, first = time.time(), jobs[0]
         if first.recipe.network is not None:
             raise ValueError("A search chooses the layers, so it cannot go with `network`.")
-        space = SPACE | (EMBEDDING_SPACE if first.recipe.optimizer is None else {})
+        space = SPACE | ({} if first.recipe.is_plain else EMBEDDING_SPACE)
         space = {name: values for name, values in space.items() if name not in self.fixed}
-        study = _open_study(self.journal, _fingerprint(examples, head, tasks, space), first.seed)
+        study = _open_study(self.journal, _fingerprint(examples, head, jobs, space), first.seed)
         resumed = max(len(_finished(study)) - 1, 0)
 
-        alone = len(tasks) == 1  # One fold is too few to judge by, so it borrows others.
+        folds = examples.folds
+        if examples.buckets:  # Its one fold is halved, to leave rows that the search has not used.
+            folds = [first.fold._replace(held_out=first.fold.held_out[i::2]) for i in (0, 1)]
+            jobs = [job._replace(fold=folds[i % 2]) for i, job in enumerate(jobs)]
+        alone = len(jobs) == 1  # One fold is too few to judge by, so it borrows others.
         borrowed = [first._replace(fold=fold) for fold in folds[1 : 2 * MOST_SEARCH_FOLDS]]
-        panel = [first, *borrowed] if alone else list(tasks)
+        panel = [jobs[0], *borrowed] if alone else list(jobs)
         contest = _Contest(examples, head, panel, train_members(examples, head, panel))
         distinct = min(len(panel), len(folds))
         searched = int(np.clip(distinct // 2, 1, MOST_SEARCH_FOLDS))
@@ -132,17 +132,17 @@ class Search:
         trials = list(map(_record, _finished(study)))
         best = next(trial for trial in trials if trial.number == study.best_trial.number)
         self.findings = found = Findings(trials, resumed, best)
-        default = contest.default[: len(tasks)]
+        default = contest.default[: len(jobs)]
         if best.number == 0:
             return default
-        rivals = train_members(examples, head, [_tried(task, best.settings) for task in panel])
+        rivals = train_members(examples, head, [_tried(job, best.settings) for job in panel])
         fresh = range(searched if distinct > searched else 0, distinct)
         found.confirmed_loss, lead = contest.judge(rivals, fresh)
         if lead > (CLEAR_OF_A_NETWORK if alone else CLEAR_OF_AN_ENSEMBLE):
             found.kept = "best"
         elif lead > 0 and not alone:
             found.kept = "both"
-        return {"default": default, "both": default + rivals, "best": rivals[: len(tasks)]}[
+        return {"default": default, "both": default + rivals, "best": rivals[: len(jobs)]}[
             found.kept
         ]
 
@@ -162,10 +162,10 @@ class Search:
             if self.progress:
                 self.progress(1 - left / self.seconds)
             live += [(study.ask(space), []) for _ in range(capacity() - len(live))]
-            tasks = [_tried(contest.tasks[len(done)], _settings(t.params)) for t, done in live]
+            jobs = [_tried(contest.jobs[len(done)], _settings(t.params)) for t, done in live]
             playing, live = live, []
             for (trial, done), loss in zip(
-                playing, spread(attempt, contest.examples, tasks), strict=True
+                playing, parallel_map(attempt, contest.examples, jobs), strict=True
             ):
                 if loss is None:
                     continue
@@ -184,9 +184,9 @@ class _Contest:
     """The default's networks, and how they did on each row that they held out."""
 
     def __init__(
-        self, examples: Examples, head: Head, tasks: list[Task], default: list[Member]
+        self, examples: Examples, head: Head, jobs: list[Job], default: list[Member]
     ) -> None:
-        self.examples, self.head, self.tasks, self.default = examples, head, tasks, default
+        self.examples, self.head, self.jobs, self.default = examples, head, jobs, default
         self.default_losses = [_losses(examples, head, member) for member in default]
 
     def judge(self, rivals: list[Member], places: range) -> tuple[float, float]:
@@ -198,10 +198,10 @@ class _Contest:
         return _ratio(theirs.sum(), ours.sum()), float(lead)
 
 
-def _attempt(head: Head, until: float, examples: Examples, task: Task) -> float | None:
+def _attempt(head: Head, until: float, examples: Examples, job: Job) -> float | None:
     """The total held-out loss, or None if time ran out."""
     try:
-        member = train_member(examples, head, task, Until(until))
+        member = train_member(examples, head, job, Deadline(until))
     except ValueError:  # It blew up: the default has already trained on these rows.
         return math.inf
     return float(_losses(examples, head, member).sum()) if time.time() < until else None
@@ -209,12 +209,9 @@ def _attempt(head: Head, until: float, examples: Examples, task: Task) -> float 
 
 def _losses(examples: Examples, head: Head, member: Member) -> Array:
     _, y, weights = examples.part(member.held_out, [])
-    scores = member.scores.astype(float)
-    if isinstance(head, Classes):
-        losses = -log_softmax(scores, axis=1)[np.arange(len(y)), y.astype(np.intp)]
-    else:
-        losses = (scores[:, 0] - y) ** 2
-    return np.asarray(losses if weights is None else losses * weights)
+    return np.asarray(
+        head.row_losses(member.outputs.astype(float), y) * (1 if weights is None else weights)
+    )
 
 
 def _ratio(loss: float, default: float) -> float:
@@ -227,8 +224,8 @@ def _settings(choice: Choice) -> dict[str, Any]:
     return {"widths": (2 ** rest.pop("log2_width"),) * rest.pop("depth"), **rest}
 
 
-def _tried(task: Task, settings: dict[str, Any]) -> Task:
-    return task._replace(recipe=task.recipe.changed(**settings))
+def _tried(job: Job, settings: dict[str, Any]) -> Job:
+    return job._replace(recipe=job.recipe.changed(**settings))
 
 
 def _numbers(recipe: Recipe) -> dict[str, Any]:
@@ -258,11 +255,11 @@ def _record(trial: optuna.trial.FrozenTrial) -> Trial:
     return Trial(trial.number, settings, loss if math.isfinite(loss) else None, pruned)
 
 
-def _fingerprint(
-    examples: Examples, head: Head, tasks: Sequence[Task], space: dict[str, Any]
-) -> str:
-    plan = [(repr(_numbers(t.recipe) | {"name": ""}), t.fold, t.seed) for t in tasks]
-    return str(joblib.hash((examples, repr(head), plan, repr(space), __version__)))
+def _fingerprint(examples: Examples, head: Head, jobs: Sequence[Job], space: dict[str, Any]) -> str:
+    plan = [(repr(_numbers(t.recipe) | {"name": ""}), t.fold, t.seed) for t in jobs]
+    return str(
+        joblib.hash((replace(examples, buckets=None), repr(head), plan, repr(space), __version__))
+    )
 
 
 def _open_study(path: Path | None, fingerprint: str, seed: int) -> optuna.Study:

@@ -6,22 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from denselet.export.c import text
 from denselet.export.c.body import Body
-from denselet.export.categories import vocabulary
 from denselet.export.formula import End, Formula
 from denselet.export.names import Names
 
 if TYPE_CHECKING:
-    from denselet.table.columns import Column
-    from denselet.table.encoding import Encoder
+    from denselet.table.encoding import ColumnEncoder, Encoder
+    from denselet.table.encoding.column import Vocabulary
 
 SPARE_TEXT = 16  # Room for the zeros of "3.000", which is the category "3".
-
-MEANINGS = {
-    "number": "a number, or NAN",
-    "boolean": "1, 0 or NAN",
-    "date": "days since 1970-01-01, or NAN",
-    "category": "UTF-8 text, or NULL",
-}
 
 
 class Interface(NamedTuple):
@@ -53,13 +45,13 @@ def of_network(formula: Formula, prefix: str, names: Names) -> Interface:
 def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) -> Interface:
     fields, members = Names(text.RESERVED), []
     tables, lines, longest = [], [f"float raw[{encoder.width}];"], 0
-    remainders = iter(range(len(encoder.columns), encoder.width))
-    for i, column in enumerate(encoder.columns):
+    for i, part in enumerate(encoder.parts):
+        column = part.column
         field = fields.claim(text.identifier(column.name, "column"))
         kind, value = "float ", f"row->{field}"
-        if column.kind == "category":
+        if vocabulary := part.vocabulary():
             name = names.claim(f"k_{field}")
-            definitions, length = _vocabulary(encoder, column, name, names)
+            definitions, length = _vocabulary(vocabulary, column.cased, name, names)
             tables += definitions
             kind, value, longest = (
                 "const char *",
@@ -67,11 +59,11 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
                 max(longest, length),
             )
         line = f"raw[{i}] = {value};"
-        if centring := encoder.centrings.get(column.name):
-            origin, scale = map(float, centring)
+        if part.centring:
+            origin, scale = map(float, part.centring)
             kind, precise = "double ", f"({value} - {origin!r}) * {scale!r}"
-            line = f"split({precise}, &raw[{i}], &raw[{next(remainders)}]);"
-        members.append(f"{kind}{field}; /* {text.quoted(column.name)}: {_meaning(column)} */")
+            line = f"split({precise}, &raw[{i}], &raw[{encoder.remainders[i]}]);"
+        members.append(f"{kind}{field}; /* {text.quoted(column.name)}: {_meaning(part)} */")
         lines.append(line)
 
     outputs = {end.name: end.node for end in formula.outputs}
@@ -97,12 +89,13 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
     return Interface(declarations, signature, tables + body.tables, lines, stack, settings)
 
 
-def _meaning(column: "Column") -> str:
+def _meaning(part: "ColumnEncoder") -> str:
     """What to pass. Nothing here converts a unit or a zone, so the caller must know them."""
+    column = part.column
     percent = "%" if column.share == "percent" else None
     units = column.zones if column.kind == "date" else (column.currency, column.unit_name, percent)
     given = [text.quoted(unit) for unit in units if unit]
-    return MEANINGS[column.kind] + (f", in {' or '.join(given)}" if given else "")
+    return part.export_meaning + (f", in {' or '.join(given)}" if given else "")
 
 
 def _bytes(body: Body) -> int:
@@ -110,19 +103,18 @@ def _bytes(body: Body) -> int:
 
 
 def _vocabulary(
-    encoder: "Encoder", column: "Column", name: str, names: Names
+    vocabulary: "Vocabulary", cased: bool, name: str, names: Names
 ) -> tuple[list[str], int]:
     """Define what `code_of` searches, in the form it gives a text. Also measure the longest."""
-    known = vocabulary(encoder, column)
-    gaps = {_spaced(gap): known.code_of_gap for gap in known.gaps}
-    keys = {_key(_spaced(spelling), column.cased): code for spelling, code in known.codes.items()}
+    gaps = {_spaced(mark): code for mark, code in vocabulary.missing.items()}
+    keys = {_key(_spaced(spelling), cased): code for spelling, code in vocabulary.known.items()}
     definitions, parts = [], []
     for role, codes in {"gaps": gaps, "known": keys}.items():
         if entries := _entries(codes):
             table = names.claim(f"{name}_{role}")
             definitions.append(text.array(f"static const entry {table}[]", entries))
         parts += [table if entries else "NULL", len(entries)]
-    parts += [known.unknown, int(column.cased)]
+    parts += [vocabulary.unknown, int(cased)]
     definitions.append(text.array(f"static const vocabulary {name}", map(str, parts)))
     return definitions, max(map(len, gaps | keys))
 

@@ -6,6 +6,11 @@ import re
 from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+Source: TypeAlias = Path | pd.DataFrame
 
 _TABLE = re.compile(r".*\.(parquet|pq|(csv|tsv|jsonl|ndjson)(\.gz)?)", re.I)
 
@@ -26,13 +31,22 @@ def find_files(path: str | os.PathLike[str]) -> list[Path]:
     return files
 
 
+def sources_of(table: Source | str | os.PathLike[str]) -> list[Source]:
+    """A frame, or else the files, by paths that hold on a cluster's workers too."""
+    return [table] if isinstance(table, pd.DataFrame) else [*map(Path.absolute, find_files(table))]
+
+
+def name_of(table: Source) -> str:
+    return "the frame" if isinstance(table, pd.DataFrame) else table.name
+
+
 @contextmanager
-def naming(file: Path, among: Sized) -> Iterator[None]:
+def naming(file: Source, among: Sized) -> Iterator[None]:
     """Say which of several files an error is about."""
     try:
         yield
     except ValueError as error:
-        if len(among) == 1 or file.name in str(error):
+        if len(among) == 1 or name_of(file) in str(error):
             raise
         raise ValueError(f"{file}: {error}") from error
 

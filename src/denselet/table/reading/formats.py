@@ -24,7 +24,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True)
-class Source:
+class Cells:
     names: Row
     blocks: Iterable[pa.Table]
     separator: str | None = None
@@ -32,9 +32,9 @@ class Source:
 
 
 @contextmanager
-def open_source(
+def open_cells(
     path: Path, options: ReadOptions, expected: Collection[str], notes: list[str]
-) -> Iterator[Source]:
+) -> Iterator[Cells]:
     """Choose a reader by suffix. Whatever goes wrong in it becomes a one-line error."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
@@ -44,17 +44,17 @@ def open_source(
             if suffix in (".parquet", ".pq"):
                 from denselet.table.reading.parquet import read_parquet
 
-                yield Source(*read_parquet(stack.enter_context(path.open("rb")), notes))
+                yield Cells(*read_parquet(stack.enter_context(path.open("rb")), notes))
             elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
                 names, block = read_sheet(path, options, expected, notes)
-                yield Source(names, [block])
+                yield Cells(names, [block])
             elif suffix in (".jsonl", ".ndjson", ".json"):
                 yield _json(stack.enter_context(open_text(path, options, notes)))
             else:
                 file = stack.enter_context(open_text(path, options, notes))
                 text = Delimited(file, options, expected, notes)
                 rows = data_rows(text.blocks(), text.layout, options, bool(expected), notes)
-                yield Source(text.layout.names, rows, text.separator, text.quotes_na)
+                yield Cells(text.layout.names, rows, text.separator, text.quotes_na)
     except UnicodeError as error:
         raise ValueError(f"Cannot decode {path.name} ({error}); pass --encoding.") from None
     except (pa.ArrowException, EOFError, OSError, zlib.error, RecursionError) as error:
@@ -69,7 +69,7 @@ def open_source(
         ) from None
 
 
-def _json(file: IO[str]) -> Source:
+def _json(file: IO[str]) -> Cells:
     names: dict[str, None] = {}
     for record in _records(file):  # Any line may bring a new key.
         names.update(dict.fromkeys(record))
@@ -77,7 +77,7 @@ def _json(file: IO[str]) -> Source:
     file.seek(0)
     rows = (_json_row(record, names) for record in _records(file))
     batches = iter(lambda: list(islice(rows, _BLOCK_ROWS)), [])
-    return Source(list(names), (as_block(batch, len(names)) for batch in batches))
+    return Cells(list(names), (as_block(batch, len(names)) for batch in batches))
 
 
 def _records(file: IO[str]) -> Iterator[dict[str, Any]]:

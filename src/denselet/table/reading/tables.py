@@ -15,13 +15,13 @@ import pyarrow as pa
 
 from denselet.table.columns.cells import as_series
 from denselet.table.columns.clues import Clues
-from denselet.table.columns.frames import unique_names
+from denselet.table.columns.frames import as_frame, unique_names
 from denselet.table.columns.inference import check_types, first_rows, infer
 from denselet.table.columns.parsing import read_column
 from denselet.table.columns.schema import Column
 from denselet.table.names import respellings, some
-from denselet.table.reading.files import find_files, naming
-from denselet.table.reading.formats import open_source
+from denselet.table.reading.files import Source, name_of, naming, sources_of
+from denselet.table.reading.formats import open_cells
 from denselet.table.reading.options import ReadOptions
 from denselet.table.reading.sampling import Reservoir, rows_in_memory
 
@@ -46,7 +46,12 @@ class Table:
     written: dict[str, pd.Series]  # Untouched cells of the columns asked for; a blank is NaN.
     # Why a column is left as text. It is an error only to use one.
     unreadable: dict[str, str] = field(default_factory=dict)
-    unseen_rows: int = 0  # How many more there are, if these are a sample.
+    lengths: Sequence[int] = ()  # The rows in each file. The frame may be a sample of them.
+
+    def starting_at(self, row: int) -> Self:
+        index = pd.RangeIndex(row, row + len(self.frame))
+        written = {name: cells.set_axis(index) for name, cells in self.written.items()}
+        return replace(self, frame=self.frame.set_axis(index), written=written)
 
     def require_readable(self, names: Iterable[str] | None = None) -> Self:
         for name in self.frame.columns if names is None else names:
@@ -82,12 +87,12 @@ def read(
     as_written: Collection[str] = (),
 ) -> Table:
     """Read all of a file, a folder or a pattern. See `read_chunks`."""
-    typist = _Typist(options, columns, types, as_written)
-    return _draw(path, typist, lambda width: Reservoir(sys.maxsize, 0)).require_readable()
+    reader = _Reader(options, columns, types, as_written)
+    return _draw(path, reader, lambda width: Reservoir(sys.maxsize, 0)).require_readable()
 
 
 def read_sample(
-    path: str | os.PathLike[str],
+    path: Source | str,
     options: ReadOptions = _DEFAULTS,
     *,
     types: Mapping[str, str] | None = None,
@@ -98,12 +103,13 @@ def read_sample(
 
     Cells are drawn before they are typed, so the order of the rows has no say in a column's kind.
     """
-    typist = _Typist(options, None, types, [target] if target else [])
-    return _draw(path, typist, lambda width: Reservoir(rows_in_memory(width), seed, target))
+    reader = _Reader(options, None, types, [target] if target else [])
+    most = (lambda width: sys.maxsize) if isinstance(path, pd.DataFrame) else rows_in_memory
+    return _draw(path, reader, lambda width: Reservoir(most(width), seed, target))
 
 
 def read_chunks(
-    path: str | os.PathLike[str],
+    path: Source | str,
     options: ReadOptions = _DEFAULTS,
     columns: Sequence[Column] | None = None,
     rows_per_chunk: int = _ROWS_PER_CHUNK,
@@ -120,33 +126,36 @@ def read_chunks(
     """
     if rows_per_chunk < 1:
         raise ValueError(f"Expected at least 1 row a chunk, got {rows_per_chunk}.")
-    typist = _Typist(options, columns, types, as_written)
-    chunks = typist.cells(Path(path).expanduser(), rows_per_chunk, predicting)
-    return (typist.table(cells).require_readable() for cells in chunks)
+    reader = _Reader(options, columns, types, as_written)
+    chunks = reader.cells(Path(path) if isinstance(path, str) else path, rows_per_chunk, predicting)
+    return (reader.table(cells).require_readable() for cells in chunks)
 
 
 def _draw(
-    path: str | os.PathLike[str], typist: "_Typist", reservoir_for: Callable[[int], Reservoir]
+    path: Source | str | os.PathLike[str],
+    reader: "_Reader",
+    reservoir_for: Callable[[int], Reservoir],
 ) -> Table:
-    files, reservoir, names = find_files(path), None, set[str]()
+    files, reservoir, names, ends = sources_of(path), None, set[str](), [0]
     for file in files:
         with naming(file, files):
-            for cells in typist.cells(file, _ROWS_PER_CHUNK, predicting=True):
+            for cells in reader.cells(file, _ROWS_PER_CHUNK, predicting=True):
                 reservoir, names = reservoir or reservoir_for(len(cells)), names or set(cells)
                 if odd := sorted(names.symmetric_difference(cells)):
                     raise ValueError(
-                        f"Expected the same columns as in {files[0].name}, "
+                        f"Expected the same columns as in {name_of(files[0])}, "
                         f"but only one of the two has {some(odd)}."
                     )
                 chunk = pd.DataFrame(cells, copy=False)
                 start = reservoir.offered
                 reservoir.offer(chunk.set_axis(pd.RangeIndex(start, start + len(chunk))))
+        assert reservoir
+        ends.append(reservoir.offered)
     assert reservoir
-    table = typist.table(reservoir.take())
-    return replace(table, unseen_rows=reservoir.offered - len(table.frame))
+    return replace(reader.table(reservoir.take()), lengths=np.diff(ends).tolist())
 
 
-class _Typist:
+class _Reader:
     """Reads cells and types them, keeping to what earlier chunks have settled."""
 
     def __init__(
@@ -170,9 +179,12 @@ class _Typist:
         self.unreadable: dict[str, str] = {}
         self.started = False
 
-    def cells(self, path: Path, rows: int, predicting: bool) -> Iterator[dict[str, pd.Series]]:
+    def cells(self, path: Source, rows: int, predicting: bool) -> Iterator[dict[str, pd.Series]]:
+        if isinstance(path, pd.DataFrame):
+            yield self._of_frame(as_frame(path).reset_index(drop=True))
+            return
         expected = list(self.known) if predicting else []
-        with open_source(path, self.options, expected, self.notes) as source:
+        with open_cells(path.expanduser(), self.options, expected, self.notes) as source:
             given = [name.strip() for name in source.names]
             names = unique_names(given)
             check_types(self.types, names, path.name)
@@ -192,6 +204,15 @@ class _Typist:
                 yield cells
         if empty:
             raise ValueError(f"{path.name} has no rows of data.")
+
+    def _of_frame(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
+        check_types(self.types, list(frame.columns), "The frame")
+        if not frame.size:
+            raise ValueError(
+                f"Expected some rows and columns, but the frame's shape is {frame.shape}."
+            )
+        self.leading = frame.columns[0] if frame.shape[1] > 2 else None
+        return {name: frame[name] for name in frame.columns}
 
     def table(self, cells: dict[str, pd.Series]) -> Table:
         index = next(iter(cells.values())).index

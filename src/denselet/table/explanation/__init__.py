@@ -1,0 +1,1 @@
+"""Ask a model what it would predict if some columns were otherwise."""
