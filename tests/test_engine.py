@@ -10,6 +10,7 @@ from denselet.core.variable import Tally, Variable
 from denselet.engine.gradients import gradients
 from denselet.engine.llvm import driver, jit
 from denselet.engine.memory import Counter, Matrix, Port
+from denselet.engine.passes.schedule import schedule
 from denselet.engine.program import Order, Program, Runner, run_once
 from denselet.engine.target import Target
 from denselet.training.batches import run_all
@@ -117,9 +118,8 @@ def test_code_for_aarch64_compiles(seed):
     formula, weights = random_formula(np.random.default_rng(seed), 13)
     step = descent_step(formula, [Variable(values) for values in weights], 13)
     arm = Target("aarch64-unknown-linux-gnu", "generic", "+neon")
-    code = jit.compile_object(
-        driver.write_program(step.effects, step.program(10).slots, 10, arm), arm
-    )
+    plan = schedule(step.effects, 10, arm.has_bfloat16)
+    code = jit.compile_object(driver.write_program(plan, step.program(10).slots, arm), arm)
     assert int.from_bytes(code[18:20], "little") == 183  # ELF's number for AArch64.
 
 

@@ -19,7 +19,6 @@ import denselet
 from denselet import Input, Model, Sequential, TableClassifier, TableRegressor, layers, ops
 from denselet.cli import app
 from denselet.core import nest
-from denselet.engine import graph
 from denselet.table.columns import parse
 from denselet.table.reading import ReadOptions, read
 
@@ -176,9 +175,6 @@ def test_random_graphs(seed):
 
 @pytest.mark.parametrize("flags", [SANITIZED, ["-O3"]])
 def test_moves_truths_and_nan(flags):
-    def spread(x):
-        return type(x)(graph.spread(x.node, [4, 0, 4, 2], 5), (None, 3, 5))
-
     formulas = [
         lambda x: ops.transpose(x, (0, 2, 1))[:, ::-1, 1],
         lambda x: ops.concatenate([x, x[..., :1] * 2], axis=-1),
@@ -189,7 +185,6 @@ def test_moves_truths_and_nan(flags):
         lambda x: ops.argmax(x, axis=-1),
         lambda x: x,
         lambda x: x,
-        spread,
     ]
     x, unused = Input((3, 4), name="int"), Input((1,), name='expf */ "é"')
     gappy = ops.where(x > 1.5, np.nan, x)

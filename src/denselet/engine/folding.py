@@ -14,13 +14,12 @@ _CHANGING = (Op.BATCH_SIZE, Op.COUNTER)
 
 def fixed_operands(roots: Sequence[Node]) -> dict[Node, Matrix]:
     """The value of each node that is the same for all batches, and feeds one that is not."""
-    varying: dict[Node, None] = {}
-    for node in graph.ancestry(roots):
-        if node.shape.batched or node.op in _CHANGING or not varying.keys().isdisjoint(node.args):
-            varying[node] = None
+    nodes = graph.ancestry(roots)
+    varying = graph.dependents(nodes, (n for n in nodes if n.shape.batched or n.op in _CHANGING))
+    operands = (arg for node in nodes if node in varying for arg in node.args)
     values: dict[Node, Matrix] = {}
     effects = []
-    for node in dict.fromkeys(arg for x in varying for arg in x.args if arg not in varying):
+    for node in dict.fromkeys(arg for arg in operands if arg not in varying):
         if node.op is Op.READ:
             values[node] = node.detail
         elif node.op is Op.CONSTANT:

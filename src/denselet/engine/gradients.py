@@ -45,11 +45,7 @@ RULES: dict[Op, Callable[..., Sequence[Node | None]]] = {
 def gradients(loss: Node, sources: Sequence[Node]) -> list[Node | None]:
     """Differentiate the sum of `loss`. A source that the loss does not depend on gets None."""
     nodes = graph.ancestry([loss])
-    varying = set(sources)
-    for node in nodes:
-        if not varying.isdisjoint(node.args):
-            varying.add(node)
-
+    varying = graph.dependents(nodes, sources)
     found = {loss: graph.broadcast(graph.constant(1), loss.shape)}
     for node in reversed(nodes):
         if node not in found or node not in varying or node.op not in RULES:

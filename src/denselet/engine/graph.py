@@ -237,14 +237,29 @@ def ancestry(roots: Iterable[Node], follow: Callable[[Node], bool] | None = None
     return ordered
 
 
+def dependents(nodes: Iterable[Node], sources: Iterable[Node]) -> set[Node]:
+    """The `sources`, and all of `nodes` (in topological order) that are computed from them."""
+    found = set(sources)
+    for node in nodes:
+        if not found.isdisjoint(node.args):
+            found.add(node)
+    return found
+
+
+def owner(node: Node) -> Node:
+    """The node whose memory holds this one's value."""
+    while node.op is Op.VIEW:
+        (node,) = node.args
+    return node
+
+
 def substitute(root: Node, swaps: Mapping[Node, Node]) -> Node:
     """Copy `root`'s graph with some nodes exchanged for others of the same shape."""
     copies = dict(swaps)
     for node in ancestry([root]):
         if node not in copies:
-            copies[node] = Node(
-                node.op, tuple(map(copies.__getitem__, node.args)), node.shape, node.detail
-            )
+            args = tuple(copies[arg] for arg in node.args)
+            copies[node] = Node(node.op, args, node.shape, node.detail)
     return copies[root]
 
 

@@ -14,7 +14,7 @@ from denselet.engine import cache, graph, threads
 from denselet.engine.crew import Crew
 from denselet.engine.graph import Node, Op
 from denselet.engine.memory import LOOK_AHEAD, Cell, Layout, Memory, Port, Total, aligned_zeros
-from denselet.engine.schedule import work
+from denselet.engine.passes.schedule import schedule, work
 
 Table = NDArray[np.float32]
 
@@ -37,7 +37,9 @@ class Program:
         self.slots: list[Memory | str] = ["workspace", "order", "crew", *dict.fromkeys(memories)]
         self.library = cache.library(
             self._describe(),
-            lambda driver, target: driver.write_program(effects, self.slots, capacity, target),
+            lambda driver, target: driver.write_program(
+                schedule(effects, capacity, target.has_bfloat16), self.slots, target
+            ),
         )
         self.workspace_size = self._number("workspace_size")
         self.most_threads = self._number("most_threads")

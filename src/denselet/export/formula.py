@@ -9,6 +9,7 @@ from denselet.engine import graph
 from denselet.engine.folding import fixed_operands
 from denselet.engine.graph import SCALAR, Node, Op
 from denselet.engine.memory import Matrix
+from denselet.engine.passes.rewrite import rewrite
 
 if TYPE_CHECKING:
     from denselet.table.encoding import Encoder
@@ -52,26 +53,14 @@ def obstacle(roots: Iterable[Node]) -> str | None:
 
 
 def distil(roots: Sequence[Node]) -> list[Node]:
-    """Fold all that does not depend on the input, drop derivatives, and merge equal nodes."""
-    varying = graph.ancestry(roots, lambda arg: arg.shape.batched)
-    done = _as_sources(fixed_operands(roots))
-    merged: dict[Hashable, Node] = {}
-    for node in varying:
-        args = tuple(done[arg] for arg in node.args)
-        if node.op in (Op.SLOPE, Op.COPY):
-            done[node] = args[0]
-        else:
-            identity = node.op, args, node.shape, node.detail
-            done[node] = merged.setdefault(identity, Node(*identity) if args else node)
-    return [done[root] for root in roots]
-
-
-def _as_sources(values: Mapping[Node, Matrix]) -> dict[Node, Node]:
-    """Equal values become one node."""
+    """Fold constants, drop custom gradients, and merge equal nodes and equal weights."""
     known: dict[Hashable, Node] = {}
+    constants = {}
+    for node, matrix in fixed_operands(roots).items():
+        source = graph.constant(matrix.values.item()) if matrix.shape == SCALAR else matrix.read()
+        constants[node] = known.setdefault((matrix.shape, matrix.values.tobytes()), source)
+    return rewrite(roots, [_drop_identity], constants)
 
-    def source(matrix: Matrix) -> Node:
-        node = graph.constant(matrix.values.item()) if matrix.shape == SCALAR else matrix.read()
-        return known.setdefault((matrix.shape, matrix.values.tobytes()), node)
 
-    return {node: source(matrix) for node, matrix in values.items()}
+def _drop_identity(node: Node) -> Node | None:
+    return node.args[0] if node.op in (Op.SLOPE, Op.COPY) else None

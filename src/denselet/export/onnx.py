@@ -179,12 +179,6 @@ def _largest(b: Builder, node: Node, x: str) -> str:
     return b.add("Where", b.add("IsNaN", size), size, b.add("ReduceMax", x, axes=[1]))
 
 
-def _spread(b: Builder, node: Node, x: str) -> str:
-    zeros = _broadcast(b, node, b.number(0))
-    places = b.add("Expand", b.constant([node.detail]), b.add("Shape", x))
-    return b.add("ScatterElements", zeros, places, x, axis=1, reduction="add")
-
-
 def _gather(b: Builder, node: Node, table: str, indices: str) -> str:
     rows, columns, _ = node.args[0].shape
     if node.args[0].op is Op.CONSTANT:
@@ -228,6 +222,5 @@ RULES: dict[Op, Callable[..., str]] = {
     Op.RESHAPE: lambda b, node, x: b.reshape(x, node.shape.columns),
     Op.CONCATENATE: _plain("Concat", axis=1),
     Op.TAKE: lambda b, node, x: b.add("Gather", x, b.constant(node.detail), axis=1),
-    Op.SPREAD: _spread,
     Op.GATHER: _gather,
 }

@@ -11,34 +11,44 @@ from denselet.engine.llvm.moves import MOVES
 from denselet.engine.llvm.sweep import Sweep
 from denselet.engine.llvm.text import I64, POINTER, Function, Module, Value
 from denselet.engine.memory import Memory
-from denselet.engine.schedule import Kernel, Schedule, schedule
-from denselet.engine.simplify import simplify
+from denselet.engine.passes.fusion import Kernel
+from denselet.engine.passes.schedule import Schedule, work
 from denselet.engine.target import Target
 
+WORK_PER_THREAD = 150_000  # About two microseconds, below which a thread costs more than it gives.
+WORK_PER_PARALLEL_STEP = 2_000_000
 
-def write_program(
-    effects: Sequence[Node], slots: Sequence[Memory | str], capacity: int, target: Target
-) -> str:
+
+def write_program(plan: Schedule, slots: Sequence[Memory | str], target: Target) -> str:
     """Write `run(addresses, start, stop, batch_size)`, where `addresses` follows `slots`."""
-    effects = simplify(effects, capacity, target)
-    program = _Program(schedule(effects, capacity), slots, target)
+    program, most_parts = _Program(plan, slots, target), _most_parts(plan)
     code = Function(program.module)
     addresses, start, stop, batch_size = map(code.parameter, (POINTER, I64, I64, I64))
     with denormals_flushed(code, target):
         for first in map(code.integer, code.loop(start, stop, batch_size)):
             rows = code.integer(code.minimum(batch_size, stop - first))
-            for kernel in program.plan.kernels:
-                program.call(kernel, addresses, first, rows)
-            for effect in effects:
+            for kernel in plan.kernels:
+                program.call(kernel, most_parts[kernel], addresses, first, rows)
+            for effect in plan.effects:
                 if effect.op is Op.ADVANCE:
                     counter = program.find(effect.detail, addresses)
                     counter.store(counter.load(I64) + 1)
     code.finish("run")
 
-    most_threads = max(map(program.plan.most_parts, program.plan.kernels), default=1)
+    most_threads = max(most_parts.values(), default=1)
     program.module.define(f"@@ = constant i64 {most_threads}", "most_threads")
-    program.module.define(f"@@ = constant i64 {program.plan.workspace_size}", "workspace_size")
+    program.module.define(f"@@ = constant i64 {plan.workspace_size}", "workspace_size")
     return with_attributes(program.module, target)
+
+
+def _most_parts(plan: Schedule) -> dict[Kernel, int]:
+    """How many threads could usefully share each kernel."""
+    costs = {kernel: work(kernel.nodes, plan.capacity) for kernel in plan.kernels}
+    is_small = sum(costs.values()) < WORK_PER_PARALLEL_STEP
+    return {
+        k: 1 if is_small or (k.reductions(0) and k.reductions(1)) else cost // WORK_PER_THREAD or 1
+        for k, cost in costs.items()
+    }
 
 
 class _Program:
@@ -51,14 +61,14 @@ class _Program:
             return self.find("workspace", addresses).at(self.plan.offsets[operand])
         return addresses.at(self.positions[operand], "ptr").load(POINTER)
 
-    def call(self, kernel: Kernel, addresses: Value, first: Value, rows: Value) -> None:
+    def call(self, kernel: Kernel, parts: int, addresses: Value, first: Value, rows: Value) -> None:
         """Write a kernel, and a call that runs it alone or, if it is large, with the crew."""
-        most_parts, code = self.plan.most_parts(kernel), addresses.code
-        frame = Frame(self.module, self.plan, self.target, shared=most_parts > 1)
-        if kernel.is_sweep:
-            Sweep(frame, kernel).write()
+        code, node = addresses.code, kernel.nodes[0]
+        frame = Frame(self.module, self.plan, self.target, shared=parts > 1)
+        if node.op in MOVES:
+            MOVES[node.op](frame, node)
         else:
-            MOVES[kernel.nodes[0].op](frame, kernel.nodes[0])
+            Sweep(frame, kernel).write()
         name = frame.code.finish()
 
         def call_from(addresses: Value, first: Value, rows: Value, *part: Value) -> None:
@@ -78,7 +88,7 @@ class _Program:
             code.call(entry.name, addresses, first, rows, code.integer(0), code.integer(1))
         for _ in code.when(board.is_null() ^ 1):
             share = board.at(Board.SHARE, "i64").load(POINTER)
-            code.call(share.name, board, entry, addresses, first, rows, code.integer(most_parts))
+            code.call(share.name, board, entry, addresses, first, rows, code.integer(parts))
 
 
 def write_shuffle(target: Target) -> str:

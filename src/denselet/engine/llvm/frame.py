@@ -1,9 +1,9 @@
 """What a kernel's function can see: its operands' addresses and the size of the batch."""
 
-from denselet.engine.graph import Node, Shape
+from denselet.engine.graph import Node, Shape, owner
 from denselet.engine.llvm.text import I64, POINTER, Function, Index, Module, Value
 from denselet.engine.memory import Layout, Memory
-from denselet.engine.schedule import Schedule, owner
+from denselet.engine.passes.schedule import Schedule
 from denselet.engine.target import Target
 
 Operand = Node | Memory | str
@@ -46,7 +46,7 @@ class Frame:
         return start, self.code.minimum(stop, count)
 
     def layout(self, shape: Shape) -> Layout:
-        return self.schedule.layout(shape)
+        return Layout.of(shape, self.schedule.capacity)
 
     def rows(self, shape: Shape) -> Index:
         """The rows in use in this step."""

@@ -20,7 +20,7 @@ from denselet.engine.llvm import functions, product
 from denselet.engine.llvm.frame import Frame
 from denselet.engine.llvm.text import I64, Index, Type, Value, Variable, floats
 from denselet.engine.memory import ceil_div, padded
-from denselet.engine.schedule import Kernel
+from denselet.engine.passes.fusion import Kernel
 
 
 class Reduction(NamedTuple):

@@ -1,11 +1,14 @@
-"""The statements that work a formula out for one example. A matrix is a flat array of its rows."""
+"""The C statements that predict for one example. A matrix is a flat array of its rows."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from denselet.engine import graph
-from denselet.engine.graph import ELEMENTWISE, Node, Op, Shape
+from denselet.engine.graph import ELEMENTWISE, Node, Op, Shape, owner
 from denselet.engine.memory import Matrix
+from denselet.engine.passes.allocation import allocate
+from denselet.engine.passes.fusion import Kernel, fuse
+from denselet.engine.passes.rewrite import rewrite
 from denselet.export.c import text
 from denselet.export.c.text import loop
 from denselet.export.names import Names
@@ -49,47 +52,40 @@ class Body:
     ) -> None:
         self.names, self.weight_names = names, weight_names
         self.tables: list[str] = []
-        self.buffers: dict[str, int] = {}
-        results = {graph.elementwise(Op.COPY, node): name for name, node in outputs.items()}
-        self._arrays = {node: name for name, node in inputs.items()} | results
-        self._places: dict[tuple[int, ...], str] = {}
+        self._index_tables: dict[tuple[int, ...], str] = {}
+        values = rewrite(list(outputs.values()), [_lower])
+        results = [graph.elementwise(Op.COPY, value) for value in values]
+        kernels = fuse(results, capacity=1, fusible=ELEMENTWISE)
+        buffers, sizes = allocate(kernels, lambda shape: shape.rows * shape.columns, resize=True)
 
-        groups = _fuse(list(results))
-        reads = [{_behind(arg) for node in group for arg in node.args} for group in groups]
-        readers = Counter(node for nodes in reads for node in nodes)
-        self.statements = [f"(void){name};" for name, x in inputs.items() if x not in readers]
-        held: dict[Node, str] = {}
-        for group, nodes in zip(groups, reads, strict=True):
-            if (result := group[-1]) not in results:
-                held[result] = self._arrays[result] = self._buffer(result.shape, held)
-            rule = _sweep if result.op in ELEMENTWISE else RULES[result.op]
-            self.statements.append(rule(self, *group))
-            readers.subtract(nodes)
-            held = {node: name for node, name in held.items() if readers[node]}
-
-    @property
-    def lines(self) -> list[str]:
-        return [
-            *(f"float {name}[{size}];" for name, size in self.buffers.items()),
+        locals_ = [names.claim(f"v{index}") for index in range(len(sizes))]
+        given = {node.detail: name for name, node in inputs.items()}
+        read = {node: given[node.detail] for node in graph.ancestry(values) if node.detail in given}
+        self.arrays = read | dict(zip(results, outputs, strict=True))
+        self.arrays |= {node: locals_[index] for node, index in buffers.items()}
+        self.stack = 4 * sum(sizes)  # In bytes.
+        self.lines = [
+            *(f"float {name}[{size}];" for name, size in zip(locals_, sizes, strict=True)),
             "",
-            *self.statements,
+            *(f"(void){name};" for name in inputs if name not in read.values()),
+            *map(self._statement, kernels),
         ]
 
     def array(self, node: Node) -> str:
         """The name of the array that holds `node`. A constant's is defined on first use."""
-        if (node := _behind(node)) not in self._arrays:
+        if (node := owner(node)) not in self.arrays:
             values = text.floats(node.detail.values if node.op is Op.READ else node.detail)
-            wish = text.identifier(self.weight_names.get(node.detail, ""), "table")
-            self._arrays[node] = self._define("float", wish, values)
-        return self._arrays[node]
+            name = text.identifier(self.weight_names.get(node.detail, ""), "table")
+            self.arrays[node] = self._define("float", name, values)
+        return self.arrays[node]
 
-    def places(self, columns: tuple[int, ...]) -> str:
+    def column(self, columns: tuple[int, ...]) -> str:
         """An expression for `columns[i]`."""
         if columns == tuple(range(columns[0], columns[0] + len(columns))):
-            return _plus(str(columns[0]), "i")
-        if columns not in self._places:
-            self._places[columns] = self._define("int", "places", list(map(str, columns)))
-        return f"{self._places[columns]}[i]"
+            return _plus(str(columns[0]), "i" if len(columns) > 1 else "0")
+        if columns not in self._index_tables:
+            self._index_tables[columns] = self._define("int", "columns", list(map(str, columns)))
+        return f"{self._index_tables[columns]}[i]"
 
     def element(self, node: Node, column: str = "i") -> str:
         """The value in row `r` and `column`. A single row or column is repeated."""
@@ -108,34 +104,16 @@ class Body:
         self.tables.append(text.array(f"static const {kind} {name}[{len(items)}]", items))
         return name
 
-    def _buffer(self, shape: Shape, held: Mapping[Node, str]) -> str:
-        """The free buffer that fits best, grown if need be, or else a new one."""
-        size, busy = shape.rows * shape.columns, set(held.values())
-        free = (name for name in self.buffers if name not in busy)
-        name = min(free, key=lambda name: abs(self.buffers[name] - size), default=None)
-        name = name or self.names.claim(f"v{len(self.buffers)}")
-        self.buffers[name] = max(size, self.buffers.get(name, 0))
-        return name
+    def _statement(self, kernel: Kernel) -> str:
+        node = kernel.nodes[0]
+        lines = RULES[node.op](self, node) if node.op in RULES else _fused_loop(self, kernel)
+        return "\n" * (node.op is Op.MATMUL) + _over("r", kernel.shape.rows, *lines)
 
 
-def _fuse(results: Sequence[Node]) -> list[list[Node]]:
-    """Group the nodes into loops, in running order. Only a group's last node is stored."""
-    nodes = [node for node in graph.ancestry(results) if node.args]
-    users: dict[Node, set[Node]] = {}  # The groups that use a node, each by its last.
-    groups: dict[Node, list[Node]] = {}
-    for node in reversed(nodes):
-        user, *others = users.get(node, [node])
-        fits = not others and {node.op, user.op} <= ELEMENTWISE and node.shape == user.shape
-        last = user if fits else node
-        groups.setdefault(last, []).append(node)
-        for arg in node.args:
-            users.setdefault(arg, set()).add(last)
-    return [group[::-1] for last, group in reversed(groups.items()) if last.op is not Op.RESHAPE]
-
-
-def _behind(node: Node) -> Node:
-    """Reshaping moves nothing."""
-    return _behind(node.args[0]) if node.op is Op.RESHAPE else node
+def _lower(node: Node) -> Node | None:
+    """Inputs are read where they are. Arrays have no padding, so a reshape moves nothing."""
+    op = {Op.FEED: Op.READ, Op.RESHAPE: Op.VIEW}.get(node.op)
+    return Node(op, node.args, node.shape, node.detail) if op else None
 
 
 def _plus(*terms: str) -> str:
@@ -151,91 +129,75 @@ def _over(index: str, count: int, *lines: str) -> str:
     return loop(index, count, *lines) if count > 1 else "\n".join(lines)
 
 
-def _sweep(body: Body, *group: Node) -> str:
-    result, uses = group[-1], Counter(arg for node in group for arg in node.args)
-    spelt: dict[Node, str] = {}
+def _fused_loop(body: Body, kernel: Kernel) -> list[str]:
+    uses = Counter(arg for node in kernel.nodes for arg in node.args)
+    expressions: dict[Node, str] = {}
     lines = []
-    for node in group:
-        args = [spelt.get(arg) or body.element(arg) for arg in node.args]
+    for node in kernel.nodes:
+        args = [expressions.get(arg) or body.element(arg) for arg in node.args]
         if node.op is Op.WHERE:
             is_test = args[0].startswith("(float)")
             args[0] = args[0].removeprefix("(float)") if is_test else f"{args[0]} != 0"
         is_nan_test = node.op is Op.EQUAL and node.args[0] is node.args[1]
         value = ("(float)!isnan({})" if is_nan_test else EXPRESSIONS[node.op]).format(*args)
-        if node is not result and (uses[node] > 1 or len(value) > LONGEST_EXPRESSION):
+        is_stored = node in body.arrays
+        if uses[node] + is_stored > 1 or (uses[node] and len(value) > LONGEST_EXPRESSION):
             name = body.names.claim("t")
             lines.append(f"const float {name} = {_bare(value)};")
             value = name
-        spelt[node] = value
-    lines.append(f"{body.element(result)} = {_bare(spelt[result])};")
-    return _over("r", result.shape.rows, _over("i", result.shape.columns, *lines))
+        if is_stored:
+            lines.append(f"{body.element(node)} = {_bare(value)};")
+        expressions[node] = value
+    return [_over("i", kernel.shape.columns, *lines)]
 
 
 def _bare(value: str) -> str:
     return value[1:-1] if value.startswith("(") and not value.startswith("(float)") else value
 
 
-def _reduction(step: str) -> Callable[[Body, Node], str]:
-    def rule(body: Body, node: Node) -> str:
-        (x,), total = node.args, body.element(node)
-        update = f"{total} = {step.format(total, body.element(x, 'i + 1'))};"
-        rest = loop("i", x.shape.columns - 1, update)
-        return _over("r", node.shape.rows, f"{total} = {body.element(x, '0')};", rest)
-
-    return rule
+def _reduce(body: Body, node: Node) -> list[str]:
+    (x,), total = node.args, body.element(node)
+    step = EXPRESSIONS[Op.ADD if node.op is Op.SUM else Op.MAXIMUM]
+    update = f"{total} = {_bare(step.format(total, body.element(x, 'i + 1')))};"
+    return [f"{total} = {body.element(x, '0')};", loop("i", x.shape.columns - 1, update)]
 
 
-def _matmul(body: Body, node: Node) -> str:
+def _matmul(body: Body, node: Node) -> list[str]:
     x, weights = node.args
     rows, columns, _ = weights.shape
-    call = f"multiply({body.row(node)}, {body.row(x)}, {body.array(weights)}, {rows}, {columns});"
-    return "\n" + _over("r", node.shape.rows, call)
+    return [f"multiply({body.row(node)}, {body.row(x)}, {body.array(weights)}, {rows}, {columns});"]
 
 
-def _concatenate(body: Body, node: Node) -> str:
+def _concatenate(body: Body, node: Node) -> list[str]:
     lines, start = [], 0
     for part in node.args:
         size = f"{part.shape.columns} * sizeof(float)"
         lines.append(f"memcpy({body.row(node, start)}, {body.row(part)}, {size});")
         start += part.shape.columns
-    return _over("r", node.shape.rows, *lines)
+    return lines
 
 
-def _column(body: Body, node: Node) -> str:
-    """The column that `node.detail` pairs with column `i`."""
-    return body.places(node.detail) if len(node.detail) > 1 else str(node.detail[0])
-
-
-def _take(body: Body, node: Node) -> str:
+def _take(body: Body, node: Node) -> list[str]:
     (x,) = node.args
-    source = body.element(x, _column(body, node) if x.shape.columns > 1 else "0")
-    line = f"{body.element(node)} = {source};"
-    return _over("r", node.shape.rows, _over("i", node.shape.columns, line))
+    source = body.element(x, body.column(node.detail) if x.shape.columns > 1 else "0")
+    return [_over("i", node.shape.columns, f"{body.element(node)} = {source};")]
 
 
-def _spread(body: Body, node: Node) -> str:
-    (x,), (rows, columns, _) = node.args, node.shape
-    target = body.element(node, _column(body, node) if columns > 1 else "0")
-    adding = _over("r", rows, _over("i", x.shape.columns, f"{target} += {body.element(x)};"))
-    return f"memset({body.array(node)}, 0, {rows * columns} * sizeof(float));\n{adding}"
-
-
-def _gather(body: Body, node: Node) -> str:
+def _gather(body: Body, node: Node) -> list[str]:
     table, indices = node.args
     rows, columns, _ = table.shape
     name, row = body.array(table), f"place({body.element(indices)}, {rows})"
     if columns == 1:
-        return _over("r", node.shape.rows, f"{body.element(node)} = {name}[{row}];")
-    line = f"memcpy({body.row(node)}, {name} + {row} * {columns}, {columns} * sizeof(float));"
-    return _over("r", node.shape.rows, line)
+        return [f"{body.element(node)} = {name}[{row}];"]
+    return [f"memcpy({body.row(node)}, {name} + {row} * {columns}, {columns} * sizeof(float));"]
 
 
-RULES: dict[Op, Callable[..., str]] = {
-    Op.SUM: _reduction("{} + {}"),
-    Op.LARGEST: _reduction(EXPRESSIONS[Op.MAXIMUM]),
+# The statements for row `r` of each primitive that is not element-wise.
+RULES: dict[Op, Callable[[Body, Node], list[str]]] = {
+    Op.SUM: _reduce,
+    Op.LARGEST: _reduce,
     Op.MATMUL: _matmul,
     Op.CONCATENATE: _concatenate,
     Op.TAKE: _take,
-    Op.SPREAD: _spread,
     Op.GATHER: _gather,
 }

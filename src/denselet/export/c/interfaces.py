@@ -47,7 +47,7 @@ def of_network(formula: Formula, prefix: str, names: Names) -> Interface:
     ]
     signature = f"void {prefix}_predict({','.join(parameters)})"
     note = "/* Predict for one example. The arrays are in row-major order, and may not overlap. */"
-    return Interface([note], signature, body.tables, body.lines, _bytes(body), [])
+    return Interface([note], signature, body.tables, body.lines, body.stack, [])
 
 
 def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) -> Interface:
@@ -93,7 +93,7 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
         signature = f"float {prefix}_predict(const {prefix}_row *row)"
         lines.append(f"return {answer}[0];")
     settings = [f"#define LONGEST_TEXT {longest + SPARE_TEXT}"] if longest else []
-    stack = _bytes(body) + 4 * encoder.width + longest
+    stack = body.stack + 4 * encoder.width + longest
     return Interface(declarations, signature, tables + body.tables, lines, stack, settings)
 
 
@@ -103,10 +103,6 @@ def _meaning(column: "Column") -> str:
     units = column.zones if column.kind == "date" else (column.currency, column.unit_name, percent)
     given = [text.quoted(unit) for unit in units if unit]
     return MEANINGS[column.kind] + (f", in {' or '.join(given)}" if given else "")
-
-
-def _bytes(body: Body) -> int:
-    return 4 * sum(body.buffers.values())
 
 
 def _vocabulary(

@@ -97,7 +97,7 @@ static float code_of(const char *text, const vocabulary *column) {
 }
 
 # What the bodies of generated functions refer to, and so no parameter may hide.
-NAMES = frozenset(FUNCTIONS) | {"i", "r", "isnan", "memcpy", "memset", "entry", "vocabulary"}
+NAMES = frozenset(FUNCTIONS) | {"i", "r", "isnan", "memcpy", "entry", "vocabulary"}
 
 
 def called_by(code: str) -> list[str]:

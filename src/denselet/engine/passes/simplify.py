@@ -1,12 +1,14 @@
 """Rewrite a graph into a cheaper one with the same values."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from denselet.engine import graph
 from denselet.engine.graph import ELEMENTWISE, PRODUCTS, REDUCTIONS, Node, Op, Shape
 from denselet.engine.memory import Layout, ceil_div
-from denselet.engine.target import Target
+from denselet.engine.passes.rewrite import Rule, rewrite
+
+NEUTRAL = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.DIVIDE: 1}
 
 
 def is_batch_invariant(effects: Sequence[Node]) -> bool:
@@ -14,38 +16,18 @@ def is_batch_invariant(effects: Sequence[Node]) -> bool:
     return any(effect.op is Op.OUTPUT for effect in effects)
 
 
-def simplify(effects: Sequence[Node], capacity: int, target: Target) -> list[Node]:
-    """Apply the rules until none fits, and merge nodes that compute the same thing."""
-    rules = [
-        _drop_no_op,
-        _delay_broadcast,
-        _thin_product,
-        _narrow_product,
-        _free_move,
-        _hold_operands,
-    ]
+def simplify(effects: Sequence[Node], capacity: int, bfloat16: bool) -> list[Node]:
+    """Simplify for batches of up to `capacity` rows, on a back end that may have `bfloat16`."""
+    rules: list[Rule] = [_drop_no_op, _delay_broadcast, _thin_product]
     invariant = is_batch_invariant(effects)
     if not invariant:
-        rules.insert(rules.index(_narrow_product), _row_times_transpose)
+        rules.append(_row_times_transpose)
+    rules += [_narrow_product, _move_to_view, _copy_operands]
     if capacity == 1:
         rules.insert(0, _unbatch)
-    if target.has_bfloat16:
+    if bfloat16:
         rules.append(partial(_round_product, capacity, invariant))
-    done: dict[Node, Node] = {}
-    merged: dict[Hashable, Node] = {}
-
-    def settle(node: Node) -> Node:
-        if node not in done:
-            fresh = Node(node.op, tuple(map(settle, node.args)), node.shape, node.detail)
-            rewritten = next(filter(None, (rule(fresh) for rule in rules)), None)
-            identity = fresh.op, fresh.args, fresh.shape, fresh.detail
-            result = settle(rewritten) if rewritten else merged.setdefault(identity, fresh)
-            done[node] = done[result] = result
-        return done[node]
-
-    for node in graph.ancestry(effects):  # In this order, `settle` never recurses deeply.
-        settle(node)
-    return [done[effect] for effect in effects]
+    return rewrite(effects, rules)
 
 
 def _unbatch(node: Node) -> Node | None:
@@ -61,15 +43,9 @@ def _drop_no_op(node: Node) -> Node | None:
     match node.op, node.args:
         case Op.SLOPE, (value, *_):
             return value
-        case (Op.MULTIPLY | Op.DIVIDE, (x, Node(Op.CONSTANT, detail=1))) | (
-            Op.MULTIPLY,
-            (Node(Op.CONSTANT, detail=1), x),
-        ):
+        case op, (x, Node(Op.CONSTANT, detail=number)) if number == NEUTRAL.get(op):
             return x
-        case (Op.ADD | Op.SUBTRACT, (x, Node(Op.CONSTANT, detail=0))) | (
-            Op.ADD,
-            (Node(Op.CONSTANT, detail=0), x),
-        ):
+        case (Op.ADD | Op.MULTIPLY) as op, (Node(Op.CONSTANT) as c, x) if c.detail == NEUTRAL[op]:
             return x
         case Op.WHERE, (_, a, b) if a is b:
             return graph.broadcast(a, node.shape)
@@ -142,7 +118,7 @@ def _pair(x: Node, axis: int) -> Node:
     return Node(Op.PAIR, (x,), x.shape if batched else Shape(ceil_div(rows, 2), columns), axis)
 
 
-def _free_move(node: Node) -> Node | None:
+def _move_to_view(node: Node) -> Node | None:
     """A move that leaves every value at its address need not run."""
     if node.op not in (Op.TRANSPOSE, Op.RESHAPE):
         return None
@@ -153,7 +129,7 @@ def _free_move(node: Node) -> Node | None:
     return Node(Op.VIEW, (x,), node.shape) if vectors or gapless else None
 
 
-def _hold_operands(node: Node) -> Node | None:
+def _copy_operands(node: Node) -> Node | None:
     """Copy an operand that has no address to read from, or that this step may overwrite."""
     if node.op in ELEMENTWISE or node.op is Op.ACCUMULATE:
         return None
