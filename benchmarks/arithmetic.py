@@ -19,11 +19,11 @@ SETTINGS = {
 
 def time_cases(names, settings):
     import denselet
-    from denselet.engine.target import held_to
+    from denselet.engine.cpu.target import compiling_for
 
     denselet.set_num_threads(settings.get("threads"))
     denselet.mixed_precision.set_global_policy(settings.get("policy"))
-    with held_to(settings.get("cpu", "host")):
+    with compiling_for(settings.get("cpu", "host")):
         return [microseconds_a_step("denselet", CASES[name]) for name in names]
 
 
@@ -38,22 +38,23 @@ def mean_step(name, epochs):
 
 def peak_gigaflops():
     """Run nothing but independent multiply-adds, on every core."""
-    from denselet.engine import target, threads
-    from denselet.engine.llvm import driver, jit, text
+    from denselet.engine import threads
+    from denselet.engine.cpu import jit, target
+    from denselet.engine.cpu.llvm import ir
 
     processor, cores, sums, rounds = target.current(), threads.get_num_threads(), 12, 10**8
-    code = text.Function(text.Module())
-    memory = code.parameter(text.POINTER)
-    factor = memory.load(text.floats(processor.lanes))
+    code = ir.Function(ir.Module())
+    memory = code.parameter(ir.POINTER)
+    factor = memory.load(ir.floats(processor.lanes))
     totals = [code.variable(factor + i) for i in range(sums)]
     for _ in code.loop(0, rounds):
         for total in totals:
             total.set(total.get() * factor + factor)
     memory.store(sum(total.get() for total in totals))
     code.finish("run")
-    ir = driver.with_attributes(code.module, processor)
-    library = jit.Library(jit.compile_object(ir, processor), processor)
-    run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(library.address("run"))
+    object_code = jit.compile_object(code.module.render(processor.lanes), processor)
+    library = jit.Library(object_code, processor)
+    run = library.function("run", integers=0)
     with ThreadPoolExecutor(cores) as pool:
         buffers = [(ctypes.c_float * 16)() for _ in range(cores)]
         elapsed = min(seconds(lambda: list(pool.map(run, buffers))) for _ in range(3))

@@ -1,4 +1,5 @@
 """The compiler: a graph of primitives goes in, a native loop over batches comes out.
 
-The stages, in order: `graph`, `gradients`, `simplify`, `schedule`, `llvm`, `cache`, `program`.
+`graph`, `memory` and `gradients` build a step, `passes` plan its kernels, `cpu` renders and
+compiles them, and `program` runs the result.
 """

@@ -1,4 +1,4 @@
-"""Work out, once, what does not depend on the rows. It holds only while the weights stay still."""
+"""Constant folding: compute once what does not depend on the data. The weights must not change."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _CHANGING = (Op.BATCH_SIZE, Op.COUNTER)
 
 def fixed_operands(roots: Sequence[Node]) -> dict[Node, Matrix]:
     """The value of each node that is the same for all batches, and feeds one that is not."""
-    nodes = graph.ancestry(roots)
+    nodes = graph.toposort(roots)
     varying = graph.dependents(nodes, (n for n in nodes if n.shape.batched or n.op in _CHANGING))
     operands = (arg for node in nodes if node in varying for arg in node.args)
     values: dict[Node, Matrix] = {}
@@ -34,5 +34,6 @@ def fixed_operands(roots: Sequence[Node]) -> dict[Node, Matrix]:
 
 
 def folded(root: Node) -> Node:
+    """`root`, with all that depends only on the weights replaced by its value."""
     values = fixed_operands([root])
     return graph.substitute(root, {x: values[x].read() for x in values if x.args})

@@ -14,7 +14,7 @@ RULES: dict[Op, Callable[..., Sequence[Node | None]]] = {
     Op.SUBTRACT: lambda g, y, a, b: (g, -g),
     Op.MULTIPLY: lambda g, y, a, b: (g * b, g * a),
     Op.DIVIDE: lambda g, y, a, b: (g / b, -(g / b) * y),
-    # Ties go to the first operand. Asking y, not b, spares relu from keeping its input.
+    # Ties go to the first operand. Comparing with y, not b, means relu need not store its input.
     Op.MAXIMUM: lambda g, y, a, b: _route(g, apply(Op.LESS, a, y))[::-1],
     Op.MINIMUM: lambda g, y, a, b: _route(g, apply(Op.LESS, y, a))[::-1],
     Op.WHERE: lambda g, y, condition, a, b: (None, *_route(g, condition)),
@@ -27,24 +27,24 @@ RULES: dict[Op, Callable[..., Sequence[Node | None]]] = {
     Op.SIN: lambda g, y, x: (g * apply(Op.COS, x),),
     Op.COS: lambda g, y, x: (-g * apply(Op.SIN, x),),
     Op.BROADCAST: lambda g, y, x: (g,),
-    Op.SUM: lambda g, y, x: (graph.broadcast(g, x.shape),),
-    Op.LARGEST: lambda g, y, x: (g * _shares(apply(Op.EQUAL, x, y), axis=y.detail),),
-    Op.MATMUL: lambda g, y, a, b: (_times_transposed(g, b, y), graph.contract(a, g, y.detail)),
-    Op.CONTRACT: lambda g, y, a, b: (_times_transposed(b, g, y), graph.matmul(a, g, y.detail)),
+    Op.REDUCE_SUM: lambda g, y, x: (graph.broadcast(g, x.shape),),
+    Op.REDUCE_MAX: lambda g, y, x: (g * _split_ties(apply(Op.EQUAL, x, y), axis=y.detail),),
+    Op.MATMUL: lambda g, y, a, b: (_times_transposed(g, b, y), graph.matmul_tn(a, g, y.detail)),
+    Op.MATMUL_TN: lambda g, y, a, b: (_times_transposed(b, g, y), graph.matmul(a, g, y.detail)),
     Op.TRANSPOSE: lambda g, y, x: (graph.transpose(g),),
     Op.RESHAPE: lambda g, y, x: (graph.reshape(g, x.shape),),
     Op.CONCATENATE: lambda g, y, *parts: _split(g, [part.shape.columns for part in parts]),
-    Op.TAKE: lambda g, y, x: (graph.spread(g, y.detail, x.shape.columns),),
-    Op.SPREAD: lambda g, y, x: (graph.take(g, y.detail),),
+    Op.TAKE: lambda g, y, x: (graph.scatter_columns(g, y.detail, x.shape.columns),),
+    Op.SCATTER_COLUMNS: lambda g, y, x: (graph.take(g, y.detail),),
     Op.GATHER: lambda g, y, table, at: (graph.scatter(g, at, table.shape.rows), None),
     Op.SCATTER: lambda g, y, x, at: (graph.gather(g, at), None),
-    Op.SLOPE: lambda g, y, value, *rule: (None, g * rule[1], None) if rule else (None,),
+    Op.CUSTOM_GRADIENT: lambda g, y, value, *rule: (None, g * rule[1], None) if rule else (None,),
 }
 
 
 def gradients(loss: Node, sources: Sequence[Node]) -> list[Node | None]:
     """Differentiate the sum of `loss`. A source that the loss does not depend on gets None."""
-    nodes = graph.ancestry([loss])
+    nodes = graph.toposort([loss])
     varying = graph.dependents(nodes, sources)
     found = {loss: graph.broadcast(graph.constant(1), loss.shape)}
     for node in reversed(nodes):
@@ -59,15 +59,15 @@ def gradients(loss: Node, sources: Sequence[Node]) -> list[Node | None]:
 
 
 def _times_transposed(a: Node, b: Node, like: Node) -> Node:
-    return graph.matmul(a, graph.transpose(b), rough=like.detail)
+    return graph.matmul(a, graph.transpose(b), allow_bfloat16=like.detail)
 
 
 def _route(gradient: Node, condition: Node) -> tuple[Node, Node]:
     return apply(Op.WHERE, condition, gradient, 0), apply(Op.WHERE, condition, 0, gradient)
 
 
-def _shares(winners: Node, axis: int) -> Node:
-    return winners / graph.reduce(Op.SUM, winners, axis)
+def _split_ties(is_max: Node, axis: int) -> Node:
+    return is_max / graph.reduce(Op.REDUCE_SUM, is_max, axis)
 
 
 def _split(gradient: Node, widths: list[int]) -> list[Node]:
@@ -78,7 +78,7 @@ def _split(gradient: Node, widths: list[int]) -> list[Node]:
 def _sum_to(gradient: Node, shape: Shape) -> Node:
     """Undo broadcasting: a repeated value collects the gradients of all its copies."""
     if shape.one_row:
-        gradient = graph.reduce(Op.SUM, gradient, axis=0)
+        gradient = graph.reduce(Op.REDUCE_SUM, gradient, axis=0)
     if shape.columns == 1:
-        gradient = graph.reduce(Op.SUM, gradient, axis=1)
+        gradient = graph.reduce(Op.REDUCE_SUM, gradient, axis=1)
     return gradient

@@ -56,24 +56,24 @@ class Op(Enum):
     RANDOM = auto()  # Uniform in [0, 1): a hash of a counter, `detail` and the position.
 
     # Reductions, along the axis in `detail`.
-    SUM = auto()
-    LARGEST = auto()
+    REDUCE_SUM = auto()
+    REDUCE_MAX = auto()
 
-    # Products. With `detail` set, the operands may be rounded to bfloat16.
+    # Matrix products. With `detail` set, the operands may be rounded to bfloat16.
     MATMUL = auto()  # a @ b
-    CONTRACT = auto()  # a.T @ b, which sums over the batch
+    MATMUL_TN = auto()  # a.T @ b, which sums over the batch
 
-    # Movement.
+    # Data movement.
     TRANSPOSE = auto()
     RESHAPE = auto()
-    CONCATENATE = auto()  # Side by side.
+    CONCATENATE = auto()  # Along the columns.
     TAKE = auto()  # x[:, detail]
-    SPREAD = auto()  # out[:, detail] += x
+    SCATTER_COLUMNS = auto()  # out[:, detail] += x
     GATHER = auto()  # table[indices]
     SCATTER = auto()  # out[indices] += x
 
-    # (value, x, slope): the value, with the stated derivative with respect to x.
-    SLOPE = auto()
+    # (value, x, derivative): the value, with the given derivative with respect to x.
+    CUSTOM_GRADIENT = auto()
 
     # Effects. All reads in a step see memory as it was when the step began.
     ASSIGN = auto()
@@ -81,9 +81,9 @@ class Op(Enum):
     ADVANCE = auto()
     OUTPUT = auto()
 
-    # Made by `simplify`.
+    # Made by the passes.
     VIEW = auto()  # The same memory under another shape.
-    PAIR = auto()  # Neighbours along the axis in `detail`, as two bfloat16s in one float's room.
+    PACK_BFLOAT16 = auto()  # Two neighbours along the axis in `detail` to each 32 bits.
 
 
 def _span(first: Op, last: Op) -> frozenset[Op]:
@@ -91,8 +91,8 @@ def _span(first: Op, last: Op) -> frozenset[Op]:
 
 
 ELEMENTWISE = _span(Op.ADD, Op.RANDOM)
-REDUCTIONS = _span(Op.SUM, Op.LARGEST)
-PRODUCTS = _span(Op.MATMUL, Op.CONTRACT)
+REDUCTIONS = _span(Op.REDUCE_SUM, Op.REDUCE_MAX)
+PRODUCTS = _span(Op.MATMUL, Op.MATMUL_TN)
 
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
@@ -161,14 +161,14 @@ def reduce(op: Op, x: Node, axis: int) -> Node:
     return x if shape == x.shape else Node(op, (x,), shape, axis)
 
 
-def matmul(a: Node, b: Node, rough: bool = False) -> Node:
+def matmul(a: Node, b: Node, allow_bfloat16: bool = False) -> Node:
     _require(a.shape.columns == b.shape.rows and not b.shape.batched)
-    return Node(Op.MATMUL, (a, b), a.shape.with_columns(b.shape.columns), rough)
+    return Node(Op.MATMUL, (a, b), a.shape.with_columns(b.shape.columns), allow_bfloat16)
 
 
-def contract(a: Node, b: Node, rough: bool = False) -> Node:
+def matmul_tn(a: Node, b: Node, allow_bfloat16: bool = False) -> Node:
     _require(a.shape.with_columns(1) == b.shape.with_columns(1))
-    return Node(Op.CONTRACT, (a, b), Shape(a.shape.columns, b.shape.columns), rough)
+    return Node(Op.MATMUL_TN, (a, b), Shape(a.shape.columns, b.shape.columns), allow_bfloat16)
 
 
 def transpose(x: Node) -> Node:
@@ -198,10 +198,10 @@ def take(x: Node, columns: Iterable[int]) -> Node:
     return Node(Op.TAKE, (x,), x.shape.with_columns(len(chosen)), chosen)
 
 
-def spread(x: Node, columns: Iterable[int], width: int) -> Node:
+def scatter_columns(x: Node, columns: Iterable[int], width: int) -> Node:
     chosen = tuple(columns)
     _require(len(chosen) == x.shape.columns and min(chosen) >= 0 and max(chosen) < width)
-    return Node(Op.SPREAD, (x,), x.shape.with_columns(width), chosen)
+    return Node(Op.SCATTER_COLUMNS, (x,), x.shape.with_columns(width), chosen)
 
 
 def gather(table: Node, indices: Node) -> Node:
@@ -215,14 +215,14 @@ def scatter(x: Node, indices: Node, rows: int) -> Node:
     return Node(Op.SCATTER, (x, indices), Shape(rows, x.shape.columns))
 
 
-def with_slope(value: Node, x: Node | None = None, slope: Node | None = None) -> Node:
+def custom_gradient(value: Node, x: Node | None = None, derivative: Node | None = None) -> Node:
     """Give `value` a derivative in closed form or, without one, stop gradients at it."""
-    args = (value,) if x is None or slope is None else (value, x, slope)
-    return Node(Op.SLOPE, args, value.shape)
+    args = (value,) if x is None or derivative is None else (value, x, derivative)
+    return Node(Op.CUSTOM_GRADIENT, args, value.shape)
 
 
-def ancestry(roots: Iterable[Node], follow: Callable[[Node], bool] | None = None) -> list[Node]:
-    """List `roots` and all they are made from (that passes `follow`), arguments first."""
+def toposort(roots: Iterable[Node], follow: Callable[[Node], bool] | None = None) -> list[Node]:
+    """List `roots` and their ancestors, arguments first. Only those that pass `follow` count."""
     ordered: list[Node] = []
     seen: set[Node] = set()
     stack = [(root, False) for root in reversed(list(roots))]
@@ -256,7 +256,7 @@ def owner(node: Node) -> Node:
 def substitute(root: Node, swaps: Mapping[Node, Node]) -> Node:
     """Copy `root`'s graph with some nodes exchanged for others of the same shape."""
     copies = dict(swaps)
-    for node in ancestry([root]):
+    for node in toposort([root]):
         if node not in copies:
             args = tuple(copies[arg] for arg in node.args)
             copies[node] = Node(node.op, args, node.shape, node.detail)

@@ -13,7 +13,7 @@ from denselet.engine import graph
 from denselet.engine.graph import SCALAR, Node, Op, Shape
 
 LINE = 16  # Floats in a cache line, and in the widest vector.
-LOOK_AHEAD = 16  # Shuffled rows are far apart, so each is asked for this many rows early.
+PREFETCH_ROWS = 16  # Shuffled rows are far apart, so each is prefetched this many rows early.
 
 
 def ceil_div(count: int, size: int) -> int:
@@ -26,7 +26,7 @@ def padded(count: int) -> int:
 
 
 class Layout(NamedTuple):
-    """A shape made concrete, for batches of up to some capacity."""
+    """A shape's rows and columns in memory, for batches of up to some capacity."""
 
     rows: int
     columns: int
@@ -48,9 +48,9 @@ class Layout(NamedTuple):
 
 def aligned_zeros(size: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """Zeros that start on a cache line."""
-    spare = np.zeros(size + LINE, dtype)
-    start = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[start : start + size]
+    block = np.zeros(size + LINE, dtype)
+    start = -block.ctypes.data % 64 // block.itemsize
+    return block[start : start + size]
 
 
 class Memory:
@@ -59,7 +59,7 @@ class Memory:
     shape: Shape
 
 
-class Cell(Memory):
+class State(Memory):
     """Memory that lasts from one step to the next. `values` is a view without the padding."""
 
     dtype: type[np.generic]
@@ -73,11 +73,11 @@ class Cell(Memory):
         self.values[...] = matrix
         self.address: int = self.storage.ctypes.data
 
-    def __reduce__(self) -> tuple[type["Cell"], tuple[NDArray[Any]]]:
+    def __reduce__(self) -> tuple[type["State"], tuple[NDArray[Any]]]:
         return type(self), (self.values,)
 
 
-class Matrix(Cell):
+class Matrix(State):
     """Weights, optimizer state and any number that may change without a new compile."""
 
     dtype = np.float32
@@ -89,7 +89,7 @@ class Matrix(Cell):
         return Node(Op.ASSIGN, (graph.broadcast(value, self.shape),), self.shape, self)
 
 
-class Total(Cell):
+class Total(State):
     """A running sum, in float64 so that it still counts single rows after sixteen million."""
 
     dtype = np.float64
@@ -98,7 +98,7 @@ class Total(Cell):
         return Node(Op.ACCUMULATE, (graph.broadcast(value, self.shape),), self.shape, self)
 
 
-class Counter(Cell):
+class Counter(State):
     """A whole number that counts steps, and so also seeds each step's random numbers."""
 
     dtype = np.int64
@@ -114,7 +114,7 @@ class Counter(Cell):
 
 
 class Port(Memory):
-    """The place of a caller's table, from which batches are fed or to which they are written."""
+    """A placeholder for a caller's array, from which batches are read or to which they go."""
 
     def __init__(self, columns: int) -> None:
         self.shape = Shape(1, columns, batched=True)

@@ -1,27 +1,29 @@
 """The boundary with native code. Every size is checked here, since nothing is checked beyond."""
 
-import ctypes
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from ctypes import c_int64, c_void_p
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from denselet.engine import cache, graph, threads
-from denselet.engine.crew import Crew
+from denselet.engine import graph, threads
+from denselet.engine.cpu import cache
+from denselet.engine.cpu.kernel_pool import KernelPool
+from denselet.engine.cpu.llvm.random import write_shuffle
+from denselet.engine.cpu.target import Target
 from denselet.engine.graph import Node, Op
-from denselet.engine.memory import LOOK_AHEAD, Cell, Layout, Memory, Port, Total, aligned_zeros
+from denselet.engine.memory import PREFETCH_ROWS, Layout, Memory, Port, State, Total, aligned_zeros
 from denselet.engine.passes.schedule import schedule, work
 
 Table = NDArray[np.float32]
 
 WORK_PER_ROW = 400  # For fetching it from anywhere in memory.
 WORK_TO_WAKE_THREADS = 20_000_000  # A few times what waking them takes.
-WORK_THAT_THREADS_SURELY_HELP = 50_000_000  # In one step.
-ORDER, CREW = 1, 2  # Their places among a program's slots.
+WORK_ALWAYS_PARALLEL = 50_000_000  # In one step.
+ORDER, POOL = 1, 2  # Their indices in a program's slots.
 MAX_NODES = 200_000  # A Dense layer in training takes about a hundred.
 MAX_VALUES = 2**33  # In one matrix. Offsets then stay far from overflowing.
 
@@ -31,25 +33,25 @@ class Program:
 
     def __init__(self, effects: Sequence[Node], capacity: int) -> None:
         self.capacity = capacity
-        self.nodes = graph.ancestry(effects)
+        self.nodes = graph.toposort(effects)
         self._require_within_limits()
         memories = (node.detail for node in self.nodes if isinstance(node.detail, Memory))
-        self.slots: list[Memory | str] = ["workspace", "order", "crew", *dict.fromkeys(memories)]
-        self.library = cache.library(
-            self._describe(),
-            lambda driver, target: driver.write_program(
-                schedule(effects, capacity, target.has_bfloat16), self.slots, target
-            ),
-        )
+        self.slots: list[Memory | str] = ["workspace", "order", "pool", *dict.fromkeys(memories)]
+        self.library = cache.library(self._structure(), partial(self._render, effects))
         self.workspace_size = self._number("workspace_size")
-        self.most_threads = self._number("most_threads")
-        signature = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64, c_int64)
-        self.entry = signature(self.library.address("run"))
+        self.max_threads = self._number("max_threads")
+        self.entry = self.library.function("run", integers=3)
 
     @cached_property
     def work(self) -> int:
         """Roughly what one full step costs, in multiply-adds."""
         return work(self.nodes, self.capacity) + self.capacity * WORK_PER_ROW
+
+    def _render(self, effects: Sequence[Node], target: Target) -> str:
+        from denselet.engine.cpu.llvm.driver import write_program  # A cache hit never needs it.
+
+        plan = schedule(effects, self.capacity, target.has_bfloat16)
+        return write_program(plan, self.slots, target)
 
     def _require_within_limits(self) -> None:
         if len(self.nodes) > MAX_NODES:
@@ -68,8 +70,8 @@ class Program:
     def _number(self, name: str) -> int:
         return c_int64.from_address(self.library.address(name)).value
 
-    def _describe(self) -> str:
-        """Spell out the structure alone, so that models which differ in numbers share code."""
+    def _structure(self) -> str:
+        """The cache key. It has only the structure, so models that differ in weights share code."""
         numbers = {thing: i for i, thing in enumerate([*self.slots, *self.nodes])}
         lines = [
             (
@@ -84,22 +86,19 @@ class Program:
 
 
 class Order:
-    """An order in which to visit rows, shuffled a stretch at a time as they are needed."""
+    """An order in which to visit rows, shuffled a range at a time as they are needed."""
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self.rows = np.arange(count + LOOK_AHEAD, dtype=np.int64)
+        self.rows = np.arange(count + PREFETCH_ROWS, dtype=np.int64)
         self.address = self.rows.ctypes.data
-        self._library = cache.library(
-            "shuffle", lambda driver, target: driver.write_shuffle(target)
-        )
-        signature = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64, c_int64, c_int64)
-        self._entry = signature(self._library.address("run"))
+        self._library = cache.library("shuffle", write_shuffle)
+        self._entry = self._library.function("run", integers=4)
 
     def shuffle(self, start: int, stop: int, seed: int) -> None:
-        """Fill places `start` to `stop` with rows drawn from `start` onwards."""
+        """Fill positions `start` to `stop` with rows drawn from `start` onwards."""
         if not 0 <= start <= stop <= self.count:
-            raise IndexError(f"Places {start} to {stop} are not among {self.count}.")
+            raise IndexError(f"Positions {start} to {stop} are not among {self.count}.")
         self._entry(self.address, start, stop, self.count, seed)
 
 
@@ -111,7 +110,7 @@ class Runner:
         self._workspace = aligned_zeros(program.workspace_size)
         self._addresses = (c_void_p * len(program.slots))(
             self._workspace.ctypes.data,
-            *(slot.address if isinstance(slot, Cell) else None for slot in program.slots[1:]),
+            *(slot.address if isinstance(slot, State) else None for slot in program.slots[1:]),
         )
         self._ports = {s: i for i, s in enumerate(program.slots) if isinstance(s, Port)}
         self._written = {node.detail for node in program.nodes if node.op is Op.OUTPUT}
@@ -137,43 +136,43 @@ class Runner:
     def unbind(self) -> None:
         self._bound, self._rows = None, 0
 
-    def run(self, start: int, stop: int, batch_size: int, alone: bool = False) -> None:
+    def run(self, start: int, stop: int, batch_size: int, serial: bool = False) -> None:
         """Do one step for each batch of the rows from `start` to `stop`."""
         if not (0 <= start <= stop <= self._rows and 0 < batch_size <= self.program.capacity):
             raise IndexError(f"Cannot run rows {start} to {stop} in batches of {batch_size}.")
         program = self.program
-        if alone or program.most_threads == 1 or self._is_brief(stop - start):
+        if serial or program.max_threads == 1 or self._is_too_short_for_threads(stop - start):
             program.entry(self._addresses, start, stop, batch_size)
             return
-        count, crew = min(program.most_threads, threads.get_num_threads()), self._crew
-        helped = program.work > WORK_THAT_THREADS_SURELY_HELP or crew.is_worth_waking()
+        count, pool = min(program.max_threads, threads.get_num_threads()), self._pool
+        parallel = program.work > WORK_ALWAYS_PARALLEL or pool.is_faster()
         began = time.perf_counter()
-        with crew.shift(count) if helped else nullcontext() as self._addresses[CREW]:
+        with pool.running(count) if parallel else nullcontext() as self._addresses[POOL]:
             try:
                 program.entry(self._addresses, start, stop, batch_size)
             finally:
-                self._addresses[CREW] = None
-        crew.learn(helped, (time.perf_counter() - began) / (stop - start))
+                self._addresses[POOL] = None
+        pool.record_time(parallel, (time.perf_counter() - began) / (stop - start))
 
-    def run_aside(self, start: int, stop: int, batch_size: int) -> dict[Total, Total]:
+    def run_with_new_totals(self, start: int, stop: int, batch_size: int) -> dict[Total, Total]:
         """Run on one thread, adding to new totals and not to the program's, and return those."""
-        places = {s: i for i, s in enumerate(self.program.slots) if isinstance(s, Total)}
-        sums = {total: Total(np.zeros(total.values.shape)) for total in places}
+        indices = {s: i for i, s in enumerate(self.program.slots) if isinstance(s, Total)}
+        sums = {total: Total(np.zeros(total.values.shape)) for total in indices}
         try:
-            for total, place in places.items():
-                self._addresses[place] = sums[total].address
-            self.run(start, stop, batch_size, alone=True)
+            for total, index in indices.items():
+                self._addresses[index] = sums[total].address
+            self.run(start, stop, batch_size, serial=True)
         finally:
-            for total, place in places.items():
-                self._addresses[place] = total.address
+            for total, index in indices.items():
+                self._addresses[index] = total.address
         return sums
 
-    def _is_brief(self, rows: int) -> bool:
+    def _is_too_short_for_threads(self, rows: int) -> bool:
         return self.program.work * rows < WORK_TO_WAKE_THREADS * self.program.capacity
 
     @cached_property
-    def _crew(self) -> Crew:
-        return Crew()
+    def _pool(self) -> KernelPool:
+        return KernelPool()
 
 
 def run_once(effects: Sequence[Node]) -> None:

@@ -33,8 +33,8 @@ def get_num_threads() -> int:
     return min(_cores(), int(share) or 1) if share.isdecimal() else _cores()
 
 
-def offer(jobs: Sequence[Callable[[], object]]) -> None:
-    """Let the pool's threads take these jobs when they are free. Nobody may wait for that."""
+def submit(jobs: Sequence[Callable[[], object]]) -> None:
+    """Queue jobs for the pool. It may be busy, so a caller must never wait for one to start."""
     while len(_workers) < len(jobs):
         _workers.append(worker := threading.Thread(target=_serve, name="denselet", daemon=True))
         worker.start()
@@ -56,18 +56,18 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) ->
         except BaseException as error:
             errors.append(error)
 
-    invitations = [_Invitation(work) for _ in range(min(get_num_threads(), len(items)) - 1)]
-    offer(invitations)
+    jobs = [_CancellableJob(work) for _ in range(min(get_num_threads(), len(items)) - 1)]
+    submit(jobs)
     work()
-    for invitation in invitations:
-        invitation.withdraw()
+    for job in jobs:
+        job.cancel()
     if errors:
         raise errors[0]
     return [results[i] for i in range(len(items))]
 
 
-class _Invitation:
-    """A job that may wait in a busy pool for long after it is needed, and so must hold nothing."""
+class _CancellableJob:
+    """A job can stay queued long after it is needed, so cancelling drops its references."""
 
     def __init__(self, work: Callable[[], None]) -> None:
         self._work: Callable[[], None] | None = work
@@ -78,8 +78,8 @@ class _Invitation:
             if self._work:
                 self._work()
 
-    def withdraw(self) -> None:
-        """Wait for the job if it has begun."""
+    def cancel(self) -> None:
+        """If the job has begun, wait for it to end."""
         with self._lock:
             self._work = None
 
@@ -97,7 +97,7 @@ def _valid(count: object, name: str) -> int:
 
 @cache
 def _cores() -> int:
-    from joblib import cpu_count  # It heeds affinity and container quotas.
+    from joblib import cpu_count  # It respects affinity and container quotas.
 
     return min(int(cpu_count(only_physical_cores=True)), MAX_THREADS)
 

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 FORMATS = {".onnx": "onnx", ".c": "c", ".h": "c"}
 
 # How each file starts: with a banner, or with ONNX's IR version and producer.
-_MARKS = {"c": rb"/\* (A model e|E)xported by Denselet ", "onnx": rb"(?s)\x08.\x12\x08denselet"}
+_SIGNATURES = {
+    "c": rb"/\* (A model e|E)xported by Denselet ",
+    "onnx": rb"(?s)\x08.\x12\x08denselet",
+}
 
 Renderer = Callable[[Formula, Path], dict[Path, bytes]]
 
@@ -64,12 +67,12 @@ def check_export(
     """Refuse an export if any of its files may not be written."""
     format = _format(path, format)
 
-    def is_earlier(file: Path) -> bool:
-        return bool(re.match(_MARKS[format], first_bytes(file, 64)))
+    def is_our_export(file: Path) -> bool:
+        return bool(re.match(_SIGNATURES[format], first_bytes(file, 64)))
 
     kind = f"Denselet's {format.upper()} export"
     for file in _destinations(path, format):
-        check_output(file, inputs, overwrite, is_earlier, kind, advice)
+        check_output(file, inputs, overwrite, is_our_export, kind, advice)
 
 
 def _format(path: Path, given: str | None) -> str:
@@ -82,7 +85,7 @@ def _format(path: Path, given: str | None) -> str:
 
 
 def _destinations(path: Path, format: str) -> list[Path]:
-    """A stream has no place for a header beside it, so its source has the header inside."""
+    """The files to write. A stream gets one, with the header inlined in the source."""
     if format == "c" and path.suffix in (".c", ".h"):
         return [path.with_suffix(".c"), path.with_suffix(".h")]
     if format == "c" and not is_stream(path):

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 class Vocabulary(NamedTuple):
     codes: dict[str, int]  # By each likely spelling of a category.
-    gaps: list[str]  # These come first: "NA" is a gap even where "Na" is a category.
-    code_of_gap: int
+    missing: list[str]  # These come first: "NA" is missing even where "Na" is a category.
+    missing_code: int
     unknown: int
 
 
@@ -21,12 +21,12 @@ def vocabulary(encoder: "Encoder", column: "Column") -> Vocabulary:
 
     by_label = {label: code for code, label in enumerate(encoder.categories[column.name], 1)}
     spellings = sorted({text for label in by_label if label for text in _spellings(label, column)})
-    # The column has the last word on what each spelling means.
+    # Keep only the spellings that the column itself reads as a known category.
     codes = {
         text: by_label[label] for text in spellings if (label := column.label(text)) in by_label
     }
-    gaps = sorted(column.missing_marks)
-    return Vocabulary(codes, gaps, encoder.code_of_gap(column.name), UNKNOWN)
+    missing = sorted(column.missing_marks)
+    return Vocabulary(codes, missing, encoder.code_of_gap(column.name), UNKNOWN)
 
 
 def _spellings(label: str, column: "Column") -> set[str]:

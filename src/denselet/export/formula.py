@@ -1,4 +1,4 @@
-"""A traced prediction, cut down to what must be worked out afresh for each row."""
+"""A traced prediction, reduced to what must be computed for each row."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from denselet.table.encoding import Encoder
 
 
-class End(NamedTuple):
+class NamedTensor(NamedTuple):
     """An input or an output. Its node holds each example's values in one row."""
 
     name: str
@@ -26,22 +26,22 @@ class End(NamedTuple):
 
 @dataclass
 class Formula:
-    """Each node is batched or else, as a CONSTANT or a READ, simply has its numbers."""
+    """A frozen graph: each node is batched, or else is a CONSTANT or a READ of fixed values."""
 
-    inputs: list[End]
-    outputs: list[End]
+    inputs: list[NamedTensor]
+    outputs: list[NamedTensor]
     weight_names: Mapping[Matrix, str]
     encoder: "Encoder | None" = None  # If set, the one input holds its narrow rows.
-    labels: list[Any] = field(default_factory=list)  # If set, the last output is a place here.
+    labels: list[Any] = field(default_factory=list)  # If set, the last output is an index into it.
 
     @property
     def nodes(self) -> list[Node]:
-        return graph.ancestry(end.node for end in self.outputs)
+        return graph.toposort(tensor.node for tensor in self.outputs)
 
 
-def obstacle(roots: Iterable[Node]) -> str | None:
+def why_not_exportable(roots: Iterable[Node]) -> str | None:
     """What stops these nodes from being a fixed function of one example, if anything does."""
-    for node in graph.ancestry(roots):
+    for node in graph.toposort(roots):
         if node.op is Op.ASSIGN:
             return "changes its own state"
         if node.op in (Op.RANDOM, Op.COUNTER):
@@ -52,7 +52,7 @@ def obstacle(roots: Iterable[Node]) -> str | None:
     return None
 
 
-def distil(roots: Sequence[Node]) -> list[Node]:
+def freeze_graph(roots: Sequence[Node]) -> list[Node]:
     """Fold constants, drop custom gradients, and merge equal nodes and equal weights."""
     known: dict[Hashable, Node] = {}
     constants = {}
@@ -63,4 +63,4 @@ def distil(roots: Sequence[Node]) -> list[Node]:
 
 
 def _drop_identity(node: Node) -> Node | None:
-    return node.args[0] if node.op in (Op.SLOPE, Op.COPY) else None
+    return node.args[0] if node.op in (Op.CUSTOM_GRADIENT, Op.COPY) else None

@@ -1,4 +1,4 @@
-"""Hand out names, none of them twice."""
+"""Generate unique names."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,11 +9,11 @@ class Names:
         self._taken = set(reserved)
         self._repeats: Counter[str] = Counter()
 
-    def claim(self, wish: str) -> str:
-        """`wish` if it is free, and otherwise `wish_2`, `wish_3` and so on."""
-        name = wish
+    def claim(self, preferred: str) -> str:
+        """`preferred` if it is free, and otherwise `preferred_2`, `preferred_3` and so on."""
+        name = preferred
         while name in self._taken:
-            self._repeats[wish] += 1
-            name = f"{wish}_{self._repeats[wish] + 1}"
+            self._repeats[preferred] += 1
+            name = f"{preferred}_{self._repeats[preferred] + 1}"
         self._taken.add(name)
         return name

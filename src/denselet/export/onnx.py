@@ -9,7 +9,7 @@ import numpy as np
 from denselet._version import __version__
 from denselet.engine.graph import Node, Op
 from denselet.export.categories import vocabulary
-from denselet.export.formula import End, Formula
+from denselet.export.formula import Formula, NamedTensor
 from denselet.export.names import Names
 
 try:
@@ -63,21 +63,21 @@ def render(formula: Formula, path: Path) -> dict[Path, bytes]:
     if size > MAX_BYTES:
         raise ValueError(f"An ONNX file holds {MAX_BYTES:,} bytes of weights, but got {size:,}.")
     b = Builder(formula)
-    # The ends choose their names first, so that only a clash among themselves can change one.
-    for end in formula.encoder.columns if formula.encoder else formula.inputs:
-        b.names.claim(end.name)
-    outputs = [end._replace(name=b.names.claim(end.name)) for end in formula.outputs]
+    # Inputs and outputs are named first, so only a clash between them can change a name.
+    for given in formula.encoder.columns if formula.encoder else formula.inputs:
+        b.names.claim(given.name)
+    outputs = [tensor._replace(name=b.names.claim(tensor.name)) for tensor in formula.outputs]
 
     if formula.encoder:
         values = {formula.inputs[0].node: _take_columns(b, formula.encoder)}
     else:
-        values = {end.node: _take_input(b, end) for end in formula.inputs}
+        values = {tensor.node: _add_input(b, tensor) for tensor in formula.inputs}
     for node in formula.nodes:
         if node not in values:
             values[node] = RULES[node.op](b, node, *(values[arg] for arg in node.args))
-    for end in outputs:
-        give = _give_label if formula.labels and end is outputs[-1] else _give_output
-        give(b, end, values[end.node])
+    for tensor in outputs:
+        add = _add_label if formula.labels and tensor is outputs[-1] else _add_output
+        add(b, tensor, values[tensor.node])
 
     opsets = {node.domain: ML_OPSET for node in b.nodes} | {"": OPSET}
     model = helper.make_model(
@@ -90,15 +90,15 @@ def render(formula: Formula, path: Path) -> dict[Path, bytes]:
     return {path: model.SerializeToString()}
 
 
-def _declared(name: str, dtype: Any, *sizes: Any) -> Any:
+def _value_info(name: str, dtype: Any, *sizes: Any) -> Any:
     kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
     return helper.make_tensor_value_info(name, kind, ["rows", *sizes])
 
 
-def _take_input(b: Builder, end: End) -> str:
-    b.inputs.append(_declared(end.name, end.dtype, *end.dims[1:]))
-    x = end.name if end.dtype == "float32" else b.add("Cast", end.name, to=FLOAT)
-    return x if len(end.dims) == 2 else b.reshape(x, end.node.shape.columns)
+def _add_input(b: Builder, tensor: NamedTensor) -> str:
+    b.inputs.append(_value_info(tensor.name, tensor.dtype, *tensor.dims[1:]))
+    x = tensor.name if tensor.dtype == "float32" else b.add("Cast", tensor.name, to=FLOAT)
+    return x if len(tensor.dims) == 2 else b.reshape(x, tensor.node.shape.columns)
 
 
 def _take_columns(b: Builder, encoder: "Encoder") -> str:
@@ -106,7 +106,7 @@ def _take_columns(b: Builder, encoder: "Encoder") -> str:
     for column in encoder.columns:
         x, is_text = column.name, column.kind == "category"
         centring = encoder.centrings.get(column.name)
-        b.inputs.append(_declared(x, object if is_text else "float64" if centring else "float32"))
+        b.inputs.append(_value_info(x, object if is_text else "float64" if centring else "float32"))
         if centring:
             origin, scale = (b.constant(number, "float64") for number in centring)
             precise = b.add("Mul", b.add("Sub", x, origin), scale)
@@ -114,7 +114,7 @@ def _take_columns(b: Builder, encoder: "Encoder") -> str:
             remainders.append(b.reshape(_remainder(b, precise, x), 1))
         elif is_text:
             known = vocabulary(encoder, column)
-            codes = known.codes | dict.fromkeys(known.gaps, known.code_of_gap)
+            codes = known.codes | dict.fromkeys(known.missing, known.missing_code)
             x = b.add(
                 "LabelEncoder",
                 x,
@@ -132,15 +132,16 @@ def _remainder(b: Builder, precise: str, nearest: str) -> str:
     return b.add("Where", b.add("IsInf", nearest), b.number(0), rest)
 
 
-def _give_output(b: Builder, end: End, x: str) -> None:
-    b.outputs.append(_declared(end.name, end.dtype, *end.dims[1:]))
-    b.reshape(x, *end.dims[1:], output=end.name)
+def _add_output(b: Builder, tensor: NamedTensor, x: str) -> None:
+    b.outputs.append(_value_info(tensor.name, tensor.dtype, *tensor.dims[1:]))
+    b.reshape(x, *tensor.dims[1:], output=tensor.name)
 
 
-def _give_label(b: Builder, end: End, places: str) -> None:
+def _add_label(b: Builder, tensor: NamedTensor, indices: str) -> None:
     labels = np.array(b.formula.labels, object if isinstance(b.formula.labels[0], str) else None)
-    b.outputs.append(_declared(end.name, labels.dtype))
-    b.add("Gather", b.array(labels, "labels"), _indices(b, places, len(labels)), output=end.name)
+    b.outputs.append(_value_info(tensor.name, labels.dtype))
+    table = b.array(labels, "labels")
+    b.add("Gather", table, _indices(b, indices, len(labels)), output=tensor.name)
 
 
 def _indices(b: Builder, x: str, count: int) -> str:
@@ -170,12 +171,14 @@ def _broadcast(b: Builder, node: Node, x: str) -> str:
     return b.add("Expand", x, b.add("Concat", rows, b.constant([node.shape.columns]), axis=0))
 
 
-def _sum(b: Builder, node: Node, x: str) -> str:
+def _reduce_sum(b: Builder, node: Node, x: str) -> str:
     return b.add("ReduceSum", x, b.constant([1]))
 
 
-def _largest(b: Builder, node: Node, x: str) -> str:
-    size = _sum(b, node, b.add("Abs", x))  # NaN only if a value is, which ReduceMax may skip.
+def _reduce_max(b: Builder, node: Node, x: str) -> str:
+    size = _reduce_sum(
+        b, node, b.add("Abs", x)
+    )  # NaN only if a value is, which ReduceMax may skip.
     return b.add("Where", b.add("IsNaN", size), size, b.add("ReduceMax", x, axes=[1]))
 
 
@@ -190,37 +193,37 @@ def _matmul(b: Builder, node: Node, x: str, weights: str) -> str:
     return b.add("Mul" if node.args[1].op is Op.CONSTANT else "MatMul", x, weights)
 
 
-def _plain(operator: str, **attributes: Any) -> Callable[..., str]:
+def _direct(operator: str, **attributes: Any) -> Callable[..., str]:
     return lambda b, node, *inputs: b.add(operator, *inputs, **attributes)
 
 
 RULES: dict[Op, Callable[..., str]] = {
     Op.CONSTANT: lambda b, node: b.number(node.detail),
     Op.READ: _read,
-    Op.ADD: _plain("Add"),
-    Op.SUBTRACT: _plain("Sub"),
-    Op.MULTIPLY: _plain("Mul"),
-    Op.DIVIDE: _plain("Div"),
-    Op.MAXIMUM: _plain("Max"),
-    Op.MINIMUM: _plain("Min"),
+    Op.ADD: _direct("Add"),
+    Op.SUBTRACT: _direct("Sub"),
+    Op.MULTIPLY: _direct("Mul"),
+    Op.DIVIDE: _direct("Div"),
+    Op.MAXIMUM: _direct("Max"),
+    Op.MINIMUM: _direct("Min"),
     Op.LESS: lambda b, node, x, y: b.add("Cast", b.add("Less", x, y), to=FLOAT),
     Op.EQUAL: _equal,
     Op.WHERE: _where,
-    Op.ABS: _plain("Abs"),
-    Op.FLOOR: _plain("Floor"),
-    Op.SQRT: _plain("Sqrt"),
-    Op.EXP: _plain("Exp"),
-    Op.LOG: _plain("Log"),
-    Op.TANH: _plain("Tanh"),
-    Op.ERF: _plain("Erf"),
-    Op.SIN: _plain("Sin"),
-    Op.COS: _plain("Cos"),
+    Op.ABS: _direct("Abs"),
+    Op.FLOOR: _direct("Floor"),
+    Op.SQRT: _direct("Sqrt"),
+    Op.EXP: _direct("Exp"),
+    Op.LOG: _direct("Log"),
+    Op.TANH: _direct("Tanh"),
+    Op.ERF: _direct("Erf"),
+    Op.SIN: _direct("Sin"),
+    Op.COS: _direct("Cos"),
     Op.BROADCAST: _broadcast,
-    Op.SUM: _sum,
-    Op.LARGEST: _largest,
+    Op.REDUCE_SUM: _reduce_sum,
+    Op.REDUCE_MAX: _reduce_max,
     Op.MATMUL: _matmul,
     Op.RESHAPE: lambda b, node, x: b.reshape(x, node.shape.columns),
-    Op.CONCATENATE: _plain("Concat", axis=1),
+    Op.CONCATENATE: _direct("Concat", axis=1),
     Op.TAKE: lambda b, node, x: b.add("Gather", x, b.constant(node.detail), axis=1),
     Op.GATHER: _gather,
 }

@@ -8,7 +8,7 @@ from denselet import ops
 from denselet.core import nest, trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.engine.graph import Node, Op
-from denselet.export.formula import End, Formula, distil, obstacle
+from denselet.export.formula import Formula, NamedTensor, freeze_graph, why_not_exportable
 from denselet.layers import InputLayer, Layer, observer
 from denselet.models import Model
 from denselet.models.wiring import names_of
@@ -42,7 +42,7 @@ def of_network(model: Model) -> Formula:
         [model],
     )
     typed = zip(formula.inputs, dtypes, strict=True)
-    return replace(formula, inputs=[end._replace(dtype=dtype) for end, dtype in typed])
+    return replace(formula, inputs=[tensor._replace(dtype=dtype) for tensor, dtype in typed])
 
 
 def of_table(model: "TableModel") -> Formula:
@@ -54,7 +54,7 @@ def of_table(model: "TableModel") -> Formula:
         raise ValueError("An export gives float32, which cannot hold this target. Rescale it.")
 
     def predict(raw: Tensor) -> list[Tensor]:
-        # Not `clip`: a gap must stay NaN, and runtimes differ on the larger of NaN and a number.
+        # Not `clip`: NaN must stay NaN, and runtimes differ on the maximum of NaN and a number.
         raw = ops.where(raw > LARGEST, LARGEST, ops.where(raw < -LARGEST, -LARGEST, raw))
         scores = model.formula(model.encoder.without_marks(raw))
         if isinstance(head, Numbers):
@@ -77,50 +77,50 @@ def _traced(
     networks: Sequence[Model],
 ) -> Formula:
     step = Step(predict, list(shapes.values()))
-    if reason := obstacle(_lasting(step.effects)):
+    if reason := why_not_exportable(_prediction_effects(step.effects)):
         culprit = _culprit(predict, list(shapes.values()), networks)
         raise ValueError(
             f"Cannot export {culprit}, as it {reason} when predicting. An export is a fixed "
             "function of one row: do that only while `training`, or leave it out."
         )
     feeds = {port: port.feed() for port in step.ports[: len(shapes)]}
-    rows = distil([effect.args[0] for effect in step.effects if effect.op is Op.OUTPUT])
+    rows = freeze_graph([effect.args[0] for effect in step.effects if effect.op is Op.OUTPUT])
     named = zip(name_outputs(step.outputs), nest.flatten(step.outputs), strict=True)
     results = [(name, result.shape) for name, result in named if result is not None]
-    outputs = [End(*result, node) for result, node in zip(results, rows, strict=True)]
+    outputs = [NamedTensor(*result, node) for result, node in zip(results, rows, strict=True)]
     weight_names = {w.matrix: w.path for network in networks for w in network.weights}
     formula = Formula([], outputs, weight_names)
     feeds |= {node.detail: node for node in formula.nodes if node.op is Op.FEED}
     inputs = zip(shapes.items(), feeds.values(), strict=True)
-    return replace(formula, inputs=[End(*given, node) for given, node in inputs])
+    return replace(formula, inputs=[NamedTensor(*given, node) for given, node in inputs])
 
 
-def _lasting(effects: Iterable[Node]) -> list[Node]:
+def _prediction_effects(effects: Iterable[Node]) -> list[Node]:
     """The effects that predictions depend on, unlike a metric's running total."""
     return [effect for effect in effects if effect.op in (Op.OUTPUT, Op.ASSIGN)]
 
 
 def _culprit(predict: Callable[..., Any], shapes: list[Dims], networks: Sequence[Model]) -> str:
     """Trace again, to name the layer at fault."""
-    with observer.installed(witness := _Witness()):
+    with observer.installed(finder := _FaultFinder()):
         Step(predict, shapes)
-    culprit = witness.culprit or networks[0]
+    culprit = finder.culprit or networks[0]
     return f"the {'model' if culprit in networks else 'layer'} {culprit.name!r}"
 
 
-class _Witness(observer.Observer):
-    """Notes the innermost layer that an obstacle first comes out of."""
+class _FaultFinder(observer.Observer):
+    """Finds the innermost layer whose inputs can be exported and whose outputs cannot."""
 
     culprit: Layer | None = None
 
     def trace(self, layer: Layer, /, *args: Any, **kwargs: Any) -> Any:
-        was_clear = self.culprit is None and not _obstacle_to([args, kwargs])
+        was_clear = self.culprit is None and not _has_fault([args, kwargs])
         outputs = super().trace(layer, *args, **kwargs)
-        if was_clear and self.culprit is None and _obstacle_to(outputs):
+        if was_clear and self.culprit is None and _has_fault(outputs):
             self.culprit = layer
         return outputs
 
 
-def _obstacle_to(values: Any) -> str | None:
+def _has_fault(values: Any) -> bool:
     nodes = [x.node for x in nest.flatten(values) if isinstance(x, Tensor)]
-    return obstacle([*nodes, *_lasting(trace.current().effects)])
+    return bool(why_not_exportable([*nodes, *_prediction_effects(trace.current().effects)]))

@@ -61,7 +61,7 @@ class _Fuser:
 
     def kernel_roots(self, roots: Sequence[Node]) -> list[Node]:
         """List the nodes that a kernel must finish. The rest are computed where first needed."""
-        nodes = graph.ancestry(roots)
+        nodes = graph.toposort(roots)
         needed = {*roots, *(node for node in nodes if node.op not in self.producers)}
         for node in nodes:
             needed.update(a for a in node.args if node.op is Op.ASSIGN or not self._fuses(a, node))
@@ -108,7 +108,7 @@ class _Fuser:
         return ops_fit and value.shape == loop_shape(user)
 
     def _unplaced(self, root: Node) -> list[Node]:
-        return graph.ancestry([root], lambda n: n.op in self.producers and n not in self.position)
+        return graph.toposort([root], lambda n: n.op in self.producers and n not in self.position)
 
     def _kernel_to_join(self, group: list[Node]) -> int | None:
         """Find a loop that `group` can join: its producer's, or else a small one."""

@@ -12,7 +12,7 @@ def rewrite(
     roots: Sequence[Node], rules: Sequence[Rule], replacements: Mapping[Node, Node] = {}
 ) -> list[Node]:
     """Apply the first rule that fits until none does. `replacements` are used as they are."""
-    done = {**replacements, **{node: node for node in replacements.values()}}
+    done = {node: node for node in replacements.values()} | dict(replacements)
     merged: dict[Hashable, Node] = {}
 
     def visit(node: Node) -> Node:
@@ -24,6 +24,6 @@ def rewrite(
             done[node] = done[result] = result
         return done[node]
 
-    for node in graph.ancestry(roots):  # In this order, `visit` never recurses deeply.
+    for node in graph.toposort(roots):  # In this order, `visit` never recurses deeply.
         visit(node)
     return [done[root] for root in roots]

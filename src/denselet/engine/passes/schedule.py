@@ -40,7 +40,7 @@ def schedule(effects: Sequence[Node], capacity: int, bfloat16: bool) -> Schedule
     starts = [0, *accumulate(sizes)]
     offsets = {node: starts[index] for node, index in buffers.items()}
     invariant = is_batch_invariant(effects)
-    fenced = _fused_at_some_capacities(graph.ancestry(effects)) if invariant else set()
+    fenced = _fused_at_some_capacities(graph.toposort(effects)) if invariant else set()
     return Schedule(effects, capacity, invariant, kernels, offsets, starts[-1] + LINE, fenced)
 
 

@@ -20,8 +20,8 @@ EXPRESSIONS = {
     Op.SUBTRACT: "({} - {})",
     Op.MULTIPLY: "({} * {})",
     Op.DIVIDE: "({} / {})",
-    Op.MAXIMUM: "larger({}, {})",
-    Op.MINIMUM: "smaller({}, {})",
+    Op.MAXIMUM: "max_or_nan({}, {})",
+    Op.MINIMUM: "min_or_nan({}, {})",
     Op.LESS: "(float)({} < {})",
     Op.EQUAL: "(float)({} == {})",
     Op.WHERE: "({} ? {} : {})",
@@ -60,7 +60,7 @@ class Body:
 
         locals_ = [names.claim(f"v{index}") for index in range(len(sizes))]
         given = {node.detail: name for name, node in inputs.items()}
-        read = {node: given[node.detail] for node in graph.ancestry(values) if node.detail in given}
+        read = {node: given[node.detail] for node in graph.toposort(values) if node.detail in given}
         self.arrays = read | dict(zip(results, outputs, strict=True))
         self.arrays |= {node: locals_[index] for node, index in buffers.items()}
         self.stack = 4 * sum(sizes)  # In bytes.
@@ -98,9 +98,9 @@ class Body:
         """A pointer into row `r`."""
         return _plus(self.array(node), _row_start(node.shape), str(column))
 
-    def _define(self, kind: str, wish: str, items: Sequence[str]) -> str:
+    def _define(self, kind: str, preferred: str, items: Sequence[str]) -> str:
         # The prefix keeps a layer's name clear of all that math.h and string.h declare.
-        name = self.names.claim(f"k_{wish}")
+        name = self.names.claim(f"k_{preferred}")
         self.tables.append(text.array(f"static const {kind} {name}[{len(items)}]", items))
         return name
 
@@ -157,7 +157,7 @@ def _bare(value: str) -> str:
 
 def _reduce(body: Body, node: Node) -> list[str]:
     (x,), total = node.args, body.element(node)
-    step = EXPRESSIONS[Op.ADD if node.op is Op.SUM else Op.MAXIMUM]
+    step = EXPRESSIONS[Op.ADD if node.op is Op.REDUCE_SUM else Op.MAXIMUM]
     update = f"{total} = {_bare(step.format(total, body.element(x, 'i + 1')))};"
     return [f"{total} = {body.element(x, '0')};", loop("i", x.shape.columns - 1, update)]
 
@@ -186,7 +186,7 @@ def _take(body: Body, node: Node) -> list[str]:
 def _gather(body: Body, node: Node) -> list[str]:
     table, indices = node.args
     rows, columns, _ = table.shape
-    name, row = body.array(table), f"place({body.element(indices)}, {rows})"
+    name, row = body.array(table), f"clamp_index({body.element(indices)}, {rows})"
     if columns == 1:
         return [f"{body.element(node)} = {name}[{row}];"]
     return [f"memcpy({body.row(node)}, {name} + {row} * {columns}, {columns} * sizeof(float));"]
@@ -194,8 +194,8 @@ def _gather(body: Body, node: Node) -> list[str]:
 
 # The statements for row `r` of each primitive that is not element-wise.
 RULES: dict[Op, Callable[[Body, Node], list[str]]] = {
-    Op.SUM: _reduce,
-    Op.LARGEST: _reduce,
+    Op.REDUCE_SUM: _reduce,
+    Op.REDUCE_MAX: _reduce,
     Op.MATMUL: _matmul,
     Op.CONCATENATE: _concatenate,
     Op.TAKE: _take,

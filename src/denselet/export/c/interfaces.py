@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from denselet.export.c import text
 from denselet.export.c.body import Body
 from denselet.export.categories import vocabulary
-from denselet.export.formula import End, Formula
+from denselet.export.formula import Formula, NamedTensor
 from denselet.export.names import Names
 
 if TYPE_CHECKING:
@@ -34,16 +34,18 @@ class Interface(NamedTuple):
 
 
 def of_network(formula: Formula, prefix: str, names: Names) -> Interface:
-    def named(ends: list[End], fallback: str) -> dict[str, End]:
-        return {names.claim(text.identifier(end.name, fallback)): end for end in ends}
+    def named(tensors: list[NamedTensor], fallback: str) -> dict[str, NamedTensor]:
+        return {names.claim(text.identifier(tensor.name, fallback)): tensor for tensor in tensors}
 
     inputs, outputs = named(formula.inputs, "input"), named(formula.outputs, "output")
-    nodes = ({name: end.node for name, end in ends.items()} for ends in (inputs, outputs))
+    nodes = (
+        {name: tensor.node for name, tensor in tensors.items()} for tensors in (inputs, outputs)
+    )
     body = Body(next(nodes), next(nodes), formula.weight_names, names)
     parameters = [
-        f"\n    /* {text.quoted(end.name)}, of shape {list(end.dims[1:])} */"
-        f"\n    {'const ' * (name in inputs)}float {name}[{end.node.shape.columns}]"
-        for name, end in (inputs | outputs).items()
+        f"\n    /* {text.quoted(tensor.name)}, of shape {list(tensor.dims[1:])} */"
+        f"\n    {'const ' * (name in inputs)}float {name}[{tensor.node.shape.columns}]"
+        for name, tensor in (inputs | outputs).items()
     ]
     signature = f"void {prefix}_predict({','.join(parameters)})"
     note = "/* Predict for one example. The arrays are in row-major order, and may not overlap. */"
@@ -61,11 +63,8 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
             name = names.claim(f"k_{field}")
             definitions, length = _vocabulary(encoder, column, name, names)
             tables += definitions
-            kind, value, longest = (
-                "const char *",
-                f"code_of({value}, &{name})",
-                max(longest, length),
-            )
+            kind, value = "const char *", f"code_of({value}, &{name})"
+            longest = max(longest, length)
         line = f"raw[{i}] = {value};"
         if centring := encoder.centrings.get(column.name):
             origin, scale = map(float, centring)
@@ -74,7 +73,7 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
         members.append(f"{kind}{field}; /* {text.quoted(column.name)}: {_meaning(column)} */")
         lines.append(line)
 
-    outputs = {end.name: end.node for end in formula.outputs}
+    outputs = {tensor.name: tensor.node for tensor in formula.outputs}
     body = Body({"raw": formula.inputs[0].node}, outputs, formula.weight_names, names)
     answer = formula.outputs[-1].name
     lines += ["", f"float {answer}[1];", *body.lines]
@@ -84,10 +83,10 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
         tables.append(text.array(labels, (text.quoted(str(label)) for label in formula.labels)))
         declarations += [
             f"#define {prefix.upper()}_CLASSES {count}\nextern {labels};\n",
-            "/* Write each class's probability, and return the chosen label's place. */",
+            "/* Write each class's probability, and return the chosen label's index. */",
         ]
         signature = f"int {prefix}_predict(const {prefix}_row *row, float probabilities[{count}])"
-        lines.append(f"return place({answer}[0], {count});")
+        lines.append(f"return clamp_index({answer}[0], {count});")
     else:
         declarations.append("/* Predict the target, in its own units. */")
         signature = f"float {prefix}_predict(const {prefix}_row *row)"
@@ -108,19 +107,21 @@ def _meaning(column: "Column") -> str:
 def _vocabulary(
     encoder: "Encoder", column: "Column", name: str, names: Names
 ) -> tuple[list[str], int]:
-    """Define what `code_of` searches, in the form it gives a text. Also measure the longest."""
+    """Define the tables that `code_of` searches, and return the longest key's length too."""
     known = vocabulary(encoder, column)
-    gaps = {_spaced(gap): known.code_of_gap for gap in known.gaps}
-    keys = {_key(_spaced(spelling), column.cased): code for spelling, code in known.codes.items()}
+    missing = {_single_spaced(mark): known.missing_code for mark in known.missing}
+    keys = {
+        _key(_single_spaced(spelling), column.cased): code for spelling, code in known.codes.items()
+    }
     definitions, parts = [], []
-    for role, codes in {"gaps": gaps, "known": keys}.items():
+    for role, codes in {"missing": missing, "known": keys}.items():
         if entries := _entries(codes):
             table = names.claim(f"{name}_{role}")
             definitions.append(text.array(f"static const entry {table}[]", entries))
         parts += [table if entries else "NULL", len(entries)]
     parts += [known.unknown, int(column.cased)]
     definitions.append(text.array(f"static const vocabulary {name}", map(str, parts)))
-    return definitions, max(map(len, gaps | keys))
+    return definitions, max(map(len, missing | keys))
 
 
 def _entries(codes: Mapping[bytes, int]) -> list[str]:
@@ -128,7 +129,7 @@ def _entries(codes: Mapping[bytes, int]) -> list[str]:
     return [f"{{{text.quoted(key)}, {codes[key]}}}" for key in sorted(codes) if b"\0" not in key]
 
 
-def _spaced(spelling: str) -> bytes:
+def _single_spaced(spelling: str) -> bytes:
     return b" ".join(spelling.encode().split())
 
 

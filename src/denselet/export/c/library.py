@@ -3,7 +3,7 @@
 import re
 
 PROLOGUE = """\
-/* NaN marks a gap, so the compiler must not assume that there is none. */
+/* NaN marks a missing value, so the compiler must not assume that there is none. */
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC optimize("no-fast-math")
@@ -16,15 +16,15 @@ PROLOGUE = """\
 #include <string.h>"""
 
 FUNCTIONS = {
-    "larger": """\
+    "max_or_nan": """\
 /* Unlike fmaxf, this passes NaN on. */
-static inline float larger(float a, float b) { return a < b || isnan(b) ? b : a; }""",
-    "smaller": """\
+static inline float max_or_nan(float a, float b) { return a < b || isnan(b) ? b : a; }""",
+    "min_or_nan": """\
 /* Unlike fminf, this passes NaN on. */
-static inline float smaller(float a, float b) { return a > b || isnan(b) ? b : a; }""",
-    "place": """\
-/* The nearest of `count` places. No value, not even NaN, leads outside them. */
-static inline int place(float x, int count) {
+static inline float min_or_nan(float a, float b) { return a > b || isnan(b) ? b : a; }""",
+    "clamp_index": """\
+/* An index from 0 to count - 1, for any value, even NaN. */
+static inline int clamp_index(float x, int count) {
     return x > 0 ? (x < (float)count ? (int)x : count - 1) : 0;
 }""",
     "split": """\
@@ -57,7 +57,7 @@ static void multiply(float *restrict y, const float *restrict x, const float *re
 typedef struct { const char *text; int code; } entry;
 
 typedef struct {
-    const entry *gaps; int gap_count;
+    const entry *missing; int missing_count;
     const entry *known; int known_count;
     int unknown, cased;
 } vocabulary;
@@ -76,16 +76,16 @@ static int find(const char *text, const entry *entries, int count, int otherwise
 static float code_of(const char *text, const vocabulary *column) {
     char key[LONGEST_TEXT + 1];
     size_t length = 0;
-    for (int apart = 0; text && *text; text++) {
-        if (strchr(" \\t\\n\\v\\f\\r", *text)) { apart = length > 0; continue; }
-        if (length + (size_t)apart >= LONGEST_TEXT) return (float)column->unknown;
-        if (apart) key[length++] = ' ';
+    for (int space = 0; text && *text; text++) {
+        if (strchr(" \\t\\n\\v\\f\\r", *text)) { space = length > 0; continue; }
+        if (length + (size_t)space >= LONGEST_TEXT) return (float)column->unknown;
+        if (space) key[length++] = ' ';
         key[length++] = *text;
-        apart = 0;
+        space = 0;
     }
     key[length] = 0;
-    const int gap = find(key, column->gaps, column->gap_count, -1);
-    if (gap >= 0) return (float)gap;
+    const int missing = find(key, column->missing, column->missing_count, -1);
+    if (missing >= 0) return (float)missing;
 
     char *digits = key + (key[0] == '-'), *point = digits + strspn(digits, "0123456789");
     if (point > digits && point[0] == '.' && point[1] && !point[1 + strspn(point + 1, "0")])

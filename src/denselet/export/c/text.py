@@ -1,4 +1,4 @@
-"""Spell names, numbers and users' text in C."""
+"""Write identifiers, literals and blocks in C."""
 
 import re
 import textwrap

@@ -22,7 +22,7 @@ from denselet.core import nest
 from denselet.table.columns import parse
 from denselet.table.reading import ReadOptions, read
 
-DATA = Path(os.environ.get("DENSELET_DATA", Path(__file__).parents[2] / "shared/data"))
+DATA = Path(os.environ.get("DENSELET_DATA", Path(__file__).parents[3] / "shared/data"))
 STRICT = ["cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 SANITIZED = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 OPTIMISED = ["-O2"]
@@ -149,20 +149,20 @@ class Own(layers.Layer):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_random_graphs(seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     activations = ["relu", "gelu", "tanh", "sigmoid", "softmax", "softplus", "elu", "mish", None]
-    grid, flat = Input((3, 4), name="grid"), Input((chance.randint(1, 20),), name="flat")
+    grid, flat = Input((3, 4), name="grid"), Input((rng.randint(1, 20),), name="flat")
     codes = Input((2,), dtype="int32", name="codes")
-    made = [flat, grid, layers.Embedding(7, chance.randint(1, 5))(codes)]
+    made = [flat, grid, layers.Embedding(7, rng.randint(1, 5))(codes)]
     for _ in range(12):
-        x, other = chance.choice(made), chance.choice(made)
-        dense = layers.Dense(chance.choice([1, 2, 7, 8, 19, 33]), chance.choice(activations))
+        x, other = rng.choice(made), rng.choice(made)
+        dense = layers.Dense(rng.choice([1, 2, 7, 8, 19, 33]), rng.choice(activations))
         normalized = [layers.BatchNormalization(), layers.LayerNormalization(epsilon=0.1)]
         single = [dense, dense, dense, *normalized, layers.PReLU(), layers.Dropout(0.5), Own()]
-        if chance.random() < 0.7:
-            made.append(chance.choice(single)(x))
+        if rng.random() < 0.7:
+            made.append(rng.choice(single)(x))
         elif x.shape == other.shape:
-            made.append(chance.choice([layers.Add, layers.Multiply, layers.Maximum])()([x, other]))
+            made.append(rng.choice([layers.Add, layers.Multiply, layers.Maximum])()([x, other]))
         else:
             made.append(layers.Concatenate()([layers.Flatten()(x), layers.Flatten()(other)]))
     everything = layers.Concatenate()([layers.Flatten()(x) for x in made])
@@ -285,15 +285,15 @@ AWKWARD = ['say "hi"', "*/ x /*", "what??/", "back\\", "two\nlines", "KÃ¶ln", "æ
 
 @pytest.fixture(scope="module")
 def awkward():
-    chance, rows = np.random.default_rng(0), 300
-    frame = pd.DataFrame({name: chance.normal(size=rows) for name in AWKWARD})
+    rng, rows = np.random.default_rng(0), 300
+    frame = pd.DataFrame({name: rng.normal(size=rows) for name in AWKWARD})
     for name in ["int", "NAN", "a b", "a-b", "2nd", "label", "errno", "Reshape"]:
-        frame[name] = chance.normal(size=rows)
-    frame["text"] = chance.choice(AWKWARD, rows)
-    frame["grade"] = chance.choice(["1", "2", "007"], rows)
-    frame["flag"] = chance.choice(["yes", "no"], rows)
-    frame["day"] = pd.Timestamp("2020") + pd.to_timedelta(chance.integers(9999, size=rows), "h")
-    frame = frame.mask(chance.random(frame.shape) < 0.1)
+        frame[name] = rng.normal(size=rows)
+    frame["text"] = rng.choice(AWKWARD, rows)
+    frame["grade"] = rng.choice(["1", "2", "007"], rows)
+    frame["flag"] = rng.choice(["yes", "no"], rows)
+    frame["day"] = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(9999, size=rows), "h")
+    frame = frame.mask(rng.random(frame.shape) < 0.1)
     model = TableClassifier(epochs=2, preset="fast", column_types={"grade": "category"})
     return model.fit(frame, frame["text"].fillna("none")), frame[:40].copy()
 
@@ -316,14 +316,14 @@ def test_awkward_names_and_categories_stay_text(awkward):
 
 @pytest.mark.parametrize("flags", [SANITIZED, ["-O3", "-ffast-math"]])
 def test_long_codes_late_hours_and_marks_agree_with_predict(flags):
-    chance, rows = np.random.default_rng(0), 600
-    shop, day = chance.integers(6, size=rows), chance.integers(28, size=rows)
+    rng, rows = np.random.default_rng(0), 600
+    shop, day = rng.integers(6, size=rows), rng.integers(28, size=rows)
     frame = pd.DataFrame(
         {
             "barcode": np.where(shop < 3, 4006381333000, 5901234123000) + shop,
             "when": pd.Timestamp("2024-06-01") + pd.to_timedelta(day, "D"),
-            "huge": chance.normal(size=rows) * 1e200,
-            "level": np.where(shop % 2, chance.normal(size=rows), -999.9),
+            "huge": rng.normal(size=rows) * 1e200,
+            "level": np.where(shop % 2, rng.normal(size=rows), -999.9),
         }
     )
     frame.loc[::7, ["barcode", "when"]] = 4006381333999, pd.Timestamp("1900-01-01")

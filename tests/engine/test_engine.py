@@ -7,12 +7,13 @@ from scipy.special import erf
 from denselet import ops
 from denselet.core.tensor import Tensor
 from denselet.core.variable import Tally, Variable
+from denselet.engine.cpu import jit
+from denselet.engine.cpu.llvm import driver
+from denselet.engine.cpu.target import Target
 from denselet.engine.gradients import gradients
-from denselet.engine.llvm import driver, jit
 from denselet.engine.memory import Counter, Matrix, Port
 from denselet.engine.passes.schedule import schedule
 from denselet.engine.program import Order, Program, Runner, run_once
-from denselet.engine.target import Target
 from denselet.training.batches import run_all
 from denselet.training.step import Step
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from denselet.engine.llvm.text import I64, Function, Type
-from denselet.engine.target import Target
+from denselet.engine.cpu.llvm.ir import I64, Function, Type
+from denselet.engine.cpu.target import Target
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """The register-blocked matrix product that serves the forward pass and both gradients."""
 
+from denselet.engine.cpu.llvm import bfloat16
+from denselet.engine.cpu.llvm.frame import Frame
+from denselet.engine.cpu.llvm.ir import Index, Value, floats
+from denselet.engine.cpu.target import Target
 from denselet.engine.graph import Node, Op
-from denselet.engine.llvm import bfloat
-from denselet.engine.llvm.frame import Frame
-from denselet.engine.llvm.text import Index, Value, floats
 from denselet.engine.memory import ceil_div, padded
-from denselet.engine.target import Target
 
 NARROW_HEIGHT = 8  # Enough sums to hide the latency, and whole vectors at any narrow stride.
 MAX_HEIGHT = 12
@@ -37,17 +37,17 @@ def multiply(
             tile[i, :] += a[top + i, k] * b[k, left : left + vectors * lanes]
     """
     code, (a, b), vector = frame.code, product.args, floats(lanes)
-    paired = a.op is Op.PAIR
+    packed = a.op is Op.PACK_BFLOAT16
     # A last tile slides up, so as not to read past the end of `a`.
     first = code.minimum(top, padded(frame.layout(product.shape).rows) - height)
     sums = [
         [code.variable(code.constant(vector, 0)) for _ in range(vectors)] for _ in range(height)
     ]
     depth = frame.rows(b.shape)
-    for k in code.loop(0, (depth + 1) // 2 if paired and b.shape.batched else depth):
+    for k in code.loop(0, (depth + 1) // 2 if packed and b.shape.batched else depth):
         right = frame.address(b, k, left)
         row_of_b = [right.at(j * lanes).load(vector) for j in range(vectors)]
-        if product.op is Op.CONTRACT:
+        if product.op is Op.MATMUL_TN:
             corner, step = frame.address(a, k, first), 1
         else:
             corner, step = frame.address(a, first, k), frame.layout(a.shape).stride
@@ -56,7 +56,9 @@ def multiply(
             for total, part in zip(row, row_of_b, strict=True):
                 before = total.get()
                 total.set(
-                    bfloat.multiply_add(before, factor, part) if paired else before + factor * part
+                    bfloat16.multiply_add(before, factor, part)
+                    if packed
+                    else before + factor * part
                 )
 
     tile = code.local(vector, height * vectors)

@@ -1,4 +1,4 @@
-"""Write the kernel that makes one pass over a matrix.
+"""Write a fused loop: the kernel that makes one pass over a matrix.
 
     for each panel of a few vectors' width:
         for each tile of rows:
@@ -15,20 +15,23 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from denselet.engine.cpu.llvm import elementwise, matmul, random
+from denselet.engine.cpu.llvm.frame import Frame
+from denselet.engine.cpu.llvm.ir import I64, Index, Type, Value, Variable, floats
 from denselet.engine.graph import ELEMENTWISE, Node, Op
-from denselet.engine.llvm import functions, product
-from denselet.engine.llvm.frame import Frame
-from denselet.engine.llvm.text import I64, Index, Type, Value, Variable, floats
 from denselet.engine.memory import ceil_div, padded
 from denselet.engine.passes.fusion import Kernel
 
 
 class Reduction(NamedTuple):
     combine: Callable[[Value, Value], Value]
-    neutral: float
+    identity: float
 
 
-REDUCERS = {Op.SUM: Reduction(operator.add, 0), Op.LARGEST: Reduction(functions.maximum, -math.inf)}
+REDUCERS = {
+    Op.REDUCE_SUM: Reduction(operator.add, 0),
+    Op.REDUCE_MAX: Reduction(elementwise.maximum, -math.inf),
+}
 
 
 class Panel(NamedTuple):
@@ -37,7 +40,7 @@ class Panel(NamedTuple):
     columns: int  # Fewer than the vectors hold, at the matrix's right edge.
 
 
-class Sweep:
+class FusedLoop:
     def __init__(self, frame: Frame, kernel: Kernel) -> None:
         self.frame, self.code, self.kernel = frame, frame.code, kernel
         self.layout = frame.layout(kernel.shape)
@@ -48,9 +51,9 @@ class Sweep:
         self.down = self.lanes // self.across
         self.vectors, self.chunk = self._panel_width()
         self.height = self._tile_height()
-        # Threads part the rows if they can, as each then keeps its rows from layer to layer.
+        # Threads split the rows if they can, as each then keeps its rows from layer to layer.
         few_rows = self.layout.rows * 8 < self.layout.columns and not kernel.reductions(axis=1)
-        self.parts_columns = few_rows or bool(kernel.reductions(axis=0))
+        self.splits_columns = few_rows or bool(kernel.reductions(axis=0))
         self.keys = {n: self._random_key(n) for n in kernel.nodes if n.op is Op.RANDOM}
 
     def write(self) -> None:
@@ -66,24 +69,26 @@ class Sweep:
         """The vectors across a panel, and across each chunk in which a row is reduced."""
         target, (rows, columns) = self.frame.target, self.layout
         vectors = ceil_div(columns, self.across)
-        widest = product.panel_vectors(target, rows) if self.kernel.product else 4
+        widest = matmul.panel_vectors(target, rows) if self.kernel.product else 4
         # Panels are wider for few rows. Chunks that stay the same keep the order of a sum.
         fixed = self.frame.schedule.batch_invariant and self.kernel.reductions(axis=1)
-        most = product.panel_vectors(target, product.MAX_HEIGHT) if fixed else widest
+        most = matmul.panel_vectors(target, matmul.MAX_HEIGHT) if fixed else widest
         chunk = ceil_div(vectors, ceil_div(vectors, most))
         return min(widest // chunk * chunk, vectors) if fixed else chunk, chunk
 
     def _tile_height(self) -> int:
         if self.down > 1:
-            return min(product.NARROW_HEIGHT, padded(self.layout.rows))
-        return product.tile_height(self.frame.target, self.layout.rows, self.vectors)
+            return min(matmul.NARROW_HEIGHT, padded(self.layout.rows))
+        return matmul.tile_height(self.frame.target, self.layout.rows, self.vectors)
 
     def _panels(self) -> Iterator[Panel]:
         """Loop over panels of even width. A ragged last one gets code of its own."""
         columns = self.layout.columns
         width = self.vectors * self.across
         ragged = columns % width
-        start, stop = self.frame.part_of(columns, width) if self.parts_columns else (0, columns)
+        start, stop = (
+            self.frame.thread_range(columns, width) if self.splits_columns else (0, columns)
+        )
         if columns >= width:
             for left in self.code.loop(start, self.code.minimum(stop, columns - ragged), width):
                 yield Panel(left, width // self.across, width)
@@ -91,13 +96,13 @@ class Sweep:
             yield Panel(columns - ragged, ceil_div(ragged, self.across), ragged)
 
     def _row_loop(self, step: int) -> Iterator[Index]:
-        if self.frame.shared and not self.parts_columns:
-            return self.code.loop(*self.frame.part_of(self.rows, step), step)
+        if self.frame.parallel and not self.splits_columns:
+            return self.code.loop(*self.frame.thread_range(self.rows, step), step)
         return iter([0]) if self.layout.rows <= step else self.code.loop(0, self.rows, step)
 
     def _down_panel(self, panel: Panel) -> None:
         totals = {
-            node: [self.code.variable(self._neutral(node)) for _ in range(panel.vectors)]
+            node: [self.code.variable(self._identity(node)) for _ in range(panel.vectors)]
             for node in self.kernel.reductions(axis=0)
         }
         for row, products in self._rows_of(panel):
@@ -114,7 +119,7 @@ class Sweep:
             return
         height = self.height
         for top in self._row_loop(height):
-            tile = product.multiply(
+            tile = matmul.multiply(
                 self.frame, node, top, panel.left, height, panel.vectors, self.across
             )
             count = 1 if height == self.down else self.code.minimum(height, self.rows - top)
@@ -151,7 +156,7 @@ class Sweep:
         if not opens_panel or panel.columns < self.layout.columns:
             so_far = REDUCERS[node.op].combine(address.load(total.type), total)
             follows = self.code.integer(panel.left) > 0
-            total = follows.choose(so_far, total) if opens_panel else so_far
+            total = follows.select(so_far, total) if opens_panel else so_far
         address.store(total)
 
     def _vector(self, row: Index, column: Index, known: dict[Node, Value]) -> None:
@@ -175,7 +180,7 @@ class Sweep:
                 self.frame.address(node, row, column).store(known[node])
 
     def _elementwise(self, node: Node, operands: list[Value]) -> Value:
-        value = functions.FUNCTIONS[node.op](*operands)
+        value = elementwise.FUNCTIONS[node.op](*operands)
         fenced = node in self.frame.schedule.fenced and not value.is_constant
         return value.intrinsic("arithmetic.fence") if fenced else value
 
@@ -190,43 +195,42 @@ class Sweep:
         down, row = (1, 0) if node.shape.one_row else (self.down, row)
         across, column = (1, 0) if node.shape.columns == 1 else (self.across, column)
         block = self.frame.address(node, row, column).load(floats(down * across))
-        places = (divmod(lane, self.across) for lane in range(self.lanes))
-        return block.shuffle(i % down * across + j % across for i, j in places)
+        positions = (divmod(lane, self.across) for lane in range(self.lanes))
+        return block.shuffle(i % down * across + j % across for i, j in positions)
 
     def _random_key(self, node: Node) -> Value:
-        step = functions.scramble(self.frame.address(node.args[0]).load(I64))
-        return functions.scramble(step + node.detail)
+        step = random.splitmix64(self.frame.address(node.args[0]).load(I64))
+        return random.splitmix64(step + node.detail)
 
     def _random(self, node: Node, row: Index, column: Index) -> Value:
-        first = self._spread(row * self.layout.stride + column)
+        first = self._splat(row * self.layout.stride + column)
         lanes = self.code.constant(first.type, range(self.lanes))
-        return functions.uniform(self.keys[node], first + lanes)
+        return random.uniform(self.keys[node], first + lanes)
 
     def _mask_rows(self, value: Value, reduction: Node, row: Index) -> Value:
         if self.down == 1:
             return value
         rows = [lane // self.across for lane in range(self.lanes)]
-        real = self.code.constant(Type("i32", self.lanes), rows) < self._spread(self.rows - row)
-        return real.choose(value, self._neutral(reduction))
+        real = self.code.constant(Type("i32", self.lanes), rows) < self._splat(self.rows - row)
+        return real.select(value, self._identity(reduction))
 
     def _mask_columns(self, value: Value, reduction: Node, columns: int) -> Value:
         if columns >= self.across:
             return value
         real = [lane % self.across < columns for lane in range(self.lanes)]
-        return self.code.constant(Type("i1", self.lanes), real).choose(
-            value, self._neutral(reduction)
-        )
+        mask = self.code.constant(Type("i1", self.lanes), real)
+        return mask.select(value, self._identity(reduction))
 
-    def _neutral(self, reduction: Node) -> Value:
-        return self.code.constant(floats(self.lanes), REDUCERS[reduction.op].neutral)
+    def _identity(self, reduction: Node) -> Value:
+        return self.code.constant(floats(self.lanes), REDUCERS[reduction.op].identity)
 
-    def _spread(self, index: Index) -> Value:
+    def _splat(self, index: Index) -> Value:
         return self.code.integer(index).convert("trunc", "i32").splat(self.lanes)
 
 
-def _fold(value: Value, reduction: Reduction, group: int, until: int) -> Value:
-    """Combine the halves of each `group` of lanes, again and again, `until` that many remain."""
-    while group > until:
+def _fold(value: Value, reduction: Reduction, group: int, remaining: int) -> Value:
+    """Combine the halves of each `group` of lanes, again and again, until `remaining` are left."""
+    while group > remaining:
         lower = [lane for lane in range(value.type.lanes) if lane % group < group // 2]
         group //= 2
         upper = [lane + group for lane in lower]

@@ -5,8 +5,7 @@ import sys
 import pytest
 
 from denselet import ops
-from denselet.engine import cache
-from denselet.engine.llvm import jit
+from denselet.engine.cpu import cache, jit
 
 
 @pytest.fixture

@@ -41,8 +41,8 @@ def current() -> Target:
 
 
 @contextmanager
-def held_to(name: str) -> Iterator[None]:
-    """Compile for "host" or "avx2" for a while, as the setting DENSELET_TARGET does for good."""
+def compiling_for(name: str) -> Iterator[None]:
+    """Compile for "host" or "avx2" inside the block, overriding DENSELET_TARGET."""
     global _chosen
     before, _chosen = _chosen, name
     try:
@@ -53,7 +53,7 @@ def held_to(name: str) -> Iterator[None]:
 
 @cache
 def _named(name: str) -> Target:
-    from denselet.engine.llvm import jit
+    from denselet.engine.cpu import jit
 
     host = Target(*jit.describe_host())
     if name == "host":

@@ -80,7 +80,7 @@ def test_an_absurd_count_is_refused(count):
 def test_a_busy_pool_keeps_nothing_of_a_finished_map():
     keras.set_num_threads(2)
     release, item = threading.Event(), np.zeros(3)
-    threads.offer([release.wait] * max(len(threads._workers), 1))
+    threads.submit([release.wait] * max(len(threads._workers), 1))
     threads.map_in_threads(len, [item, item])
     kept = weakref.ref(item)
     del item

@@ -1,11 +1,13 @@
 """Turn IR into object code, and object code into something to call."""
 
+from collections.abc import Callable
+from ctypes import CFUNCTYPE, c_int64, c_void_p
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
 
-from denselet.engine.target import Target
+Processor = tuple[str, str, str]  # LLVM's triple, CPU name and features.
 
 VERSION: str = llvmlite.__version__
 LOCK: Any = llvm.ffi.lib._lock  # llvmlite holds it during every call into LLVM.
@@ -14,12 +16,12 @@ llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 
 
-def describe_host() -> tuple[str, str, str]:
+def describe_host() -> Processor:
     features = llvm.get_host_cpu_features().flatten()
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
 
 
-def compile_object(ir: str, target: Target) -> bytes:
+def compile_object(ir: str, target: Processor) -> bytes:
     """The IR is already vectorised and unrolled, so one cheap pass is all it needs."""
     with (
         llvm.create_context() as context,  # Its own, or constants would pile up for ever.
@@ -39,7 +41,7 @@ def compile_object(ir: str, target: Target) -> bytes:
 class Library:
     """Object code loaded into this process, for as long as this object lives."""
 
-    def __init__(self, object_code: bytes, target: Target) -> None:
+    def __init__(self, object_code: bytes, target: Processor) -> None:
         # An engine owns its machine, so each needs a new one.
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(target))
         self._object_code = object_code  # LLVM does not copy it.
@@ -52,7 +54,11 @@ class Library:
             self._addresses[name] = self._engine.get_global_value_address(name)
         return self._addresses[name]
 
+    def function(self, name: str, integers: int) -> Callable[..., None]:
+        """A function of a pointer and some int64s. The caller must keep this library alive."""
+        return CFUNCTYPE(None, c_void_p, *[c_int64] * integers)(self.address(name))
 
-def _machine(target: Target) -> Any:
-    processor = llvm.Target.from_triple(target.triple)
-    return processor.create_target_machine(target.cpu, target.features, opt=2, jit=True)
+
+def _machine(target: Processor) -> Any:
+    triple, cpu, features = target
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)

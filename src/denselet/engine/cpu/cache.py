@@ -9,13 +9,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from denselet._files import replacing
-from denselet.engine.target import Target, current
+from denselet.engine.cpu.target import Target, current
 
 if TYPE_CHECKING:
-    from denselet.engine.llvm.jit import Library
+    from denselet.engine.cpu.jit import Library
 
 MAX_LOADED = 256
 MAX_DISK_BYTES = 64 * 2**20
@@ -26,22 +26,20 @@ _lock = threading.RLock()
 _held_for_fork = ExitStack()
 
 
-def library(description: str, write_ir: Callable[[Any, Target], str]) -> "Library":
-    """Return the code for `description`. Only if it is new, `write_ir` is lent `llvm.driver`."""
+def library(description: str, write_ir: Callable[[Target], str]) -> "Library":
+    """Return the code for `description`. `write_ir` is called only on a cache miss."""
     target = current()
     key = hashlib.sha256(f"{_engine_version()}{target}{description}".encode()).hexdigest()
     with suppress(KeyError):  # Without the lock, which another thread may hold for a whole compile.
         _loaded.move_to_end(key)
         return _loaded[key]
     with _lock:
-        from denselet.engine.llvm import jit  # Loading LLVM takes a while, so it waits until now.
+        from denselet.engine.cpu import jit  # Loading LLVM takes a while, so it waits until now.
 
         if key not in _loaded:
             object_code = _read(key)
             if object_code is None:
-                from denselet.engine.llvm import driver
-
-                object_code = jit.compile_object(write_ir(driver, target), target)
+                object_code = jit.compile_object(write_ir(target), target)
                 _write(key, object_code)
             _loaded[key] = jit.Library(object_code, target)
             if len(_loaded) > MAX_LOADED:
@@ -50,7 +48,7 @@ def library(description: str, write_ir: Callable[[Any, Target], str]) -> "Librar
 
 
 def _folder() -> Path:
-    """The cache holds code that will be run, so it must be beyond other users' reach."""
+    """The cache holds code that will be run, so other users must not be able to write to it."""
     import platformdirs
 
     root = os.environ.get("DENSELET_CACHE_DIR") or platformdirs.user_cache_dir("denselet")
@@ -96,9 +94,10 @@ def _checksum(key: str, object_code: bytes) -> bytes:
 
 @cache
 def _engine_version() -> str:
-    from denselet.engine.llvm import jit
+    from denselet.engine.cpu import jit
 
-    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
+    engine = Path(__file__).parents[1]
+    sources = b"".join(map(Path.read_bytes, sorted(engine.rglob("*.py"))))
     return f"{jit.VERSION} {hashlib.sha256(sources).hexdigest()}"
 
 
@@ -106,7 +105,7 @@ def _hold_locks() -> None:
     """A child must not inherit a compile that is half done, nor a lock that another thread has."""
     _held_for_fork.enter_context(_lock)
     # Looking up an address and freeing code both take llvmlite's lock without this module's.
-    if llvm_lock := getattr(sys.modules.get("denselet.engine.llvm.jit"), "LOCK", None):
+    if llvm_lock := getattr(sys.modules.get("denselet.engine.cpu.jit"), "LOCK", None):
         _held_for_fork.enter_context(llvm_lock)
 
 

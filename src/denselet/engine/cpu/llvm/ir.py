@@ -36,9 +36,12 @@ class Module:
         """Add a definition with `@@` for its name. Equal definitions are compiled only once."""
         return self._names.setdefault(text, f"@{name or f'part{len(self._names)}'}")
 
-    def __str__(self) -> str:
+    def render(self, lanes: int) -> str:
         definitions = (text.replace("@@", name) for text, name in self._names.items())
-        return "\n".join([*self.declarations, *definitions])
+        bits = lanes * 32  # Unless told, LLVM splits 512-bit vectors on some processors.
+        width = f'"min-legal-vector-width"="{bits}" "prefer-vector-width"="{bits}"'
+        attributes = f"attributes #0 = {{ noinline {width} }}"
+        return "\n".join([*self.declarations, *definitions, attributes])
 
 
 class Function:
@@ -62,12 +65,12 @@ class Function:
         text = f"define {linkage}void @@({parameters}) nounwind #0 {{\n{body}\n}}"
         return self.module.define(text, exported_as)
 
-    def do(self, instruction: str) -> None:
+    def emit(self, instruction: str) -> None:
         self._lines.append(instruction)
 
     def value(self, type: Type, instruction: str) -> "Value":
         name = f"%v{len(self._lines)}"
-        self.do(f"{name} = {instruction}")
+        self.emit(f"{name} = {instruction}")
         return Value(self, type, name)
 
     def constant(self, type: Type, number: float | Sequence[float]) -> "Value":
@@ -87,7 +90,7 @@ class Function:
         instruction = f"call {returns} {name}({', '.join(map(str, args))})"
         if returns != VOID:
             return self.value(returns, instruction)
-        self.do(instruction)
+        self.emit(instruction)
         return Value(self, VOID, "")
 
     def local(self, type: Type, count: int = 1) -> "Value":
@@ -124,15 +127,15 @@ class Function:
         body, after = self._labels()
         self._branch(condition, body, after, then=body)
         yield None
-        self.do(f"br label %{after}\n{after}:")
+        self.emit(f"br label %{after}\n{after}:")
 
     def until(self, condition: Callable[[], "Value"]) -> Iterator[None]:
         """Write a loop that ends once `condition` holds, which may be at the start."""
         body, after = self._labels()
-        self.do(f"br label %test{body}\ntest{body}:")
+        self.emit(f"br label %test{body}\ntest{body}:")
         self._branch(condition(), after, body, then=body)
         yield None
-        self.do(f"br label %test{body}\n{after}:")
+        self.emit(f"br label %test{body}\n{after}:")
 
     def minimum(self, a: "Index", b: "Index") -> "Index":
         if isinstance(a, int) and isinstance(b, int):
@@ -143,7 +146,27 @@ class Function:
         return f"body{len(self._lines)}", f"after{len(self._lines)}"
 
     def _branch(self, condition: "Value", yes: str, no: str, then: str) -> None:
-        self.do(f"br {condition}, label %{yes}, label %{no}\n{then}:")
+        self.emit(f"br {condition}, label %{yes}, label %{no}\n{then}:")
+
+
+Operator = Callable[["Value", "Value | float"], "Value"]
+
+
+def _arithmetic(on_integers: str, on_floats: str = "") -> Operator:
+    def write(a: "Value", b: "Value | float") -> "Value":
+        # `contract` allows fused multiply-add and nothing else: NaN and infinity keep meaning.
+        name = f"{on_floats} contract" if a.type.is_float else on_integers
+        return a.code.value(a.type, f"{name} {a}, {a.like(b).name}")
+
+    return write
+
+
+def _comparison(on_integers: str, on_floats: str) -> Operator:
+    def write(a: "Value", b: "Value | float") -> "Value":
+        name = f"fcmp {on_floats}" if a.type.is_float else f"icmp {on_integers}"
+        return a.code.value(Type("i1", a.type.lanes), f"{name} {a}, {a.like(b).name}")
+
+    return write
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +177,24 @@ class Value:
     type: Type
     name: str
 
+    __add__ = __radd__ = _arithmetic("add", "fadd")
+    __sub__ = _arithmetic("sub", "fsub")
+    __mul__ = __rmul__ = _arithmetic("mul", "fmul")
+    __truediv__ = __floordiv__ = _arithmetic("udiv", "fdiv")
+    __mod__ = _arithmetic("urem")
+    __and__ = _arithmetic("and")
+    __or__ = _arithmetic("or")
+    __xor__ = _arithmetic("xor")
+    __lshift__ = _arithmetic("shl")
+    __rshift__ = _arithmetic("lshr")
+    __lt__ = _comparison("slt", "olt")
+    __gt__ = _comparison("sgt", "ogt")
+    equals = _comparison("eq", "oeq")
+    not_equals = _comparison("ne", "une")
+
+    def __rsub__(self, other: float) -> "Value":
+        return self.like(other) - self
+
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
@@ -162,68 +203,10 @@ class Value:
         return not self.name.startswith("%")
 
     def like(self, other: "Value | float") -> "Value":
+        """`other` as a value: a number becomes a constant of this type."""
         return other if isinstance(other, Value) else self.code.constant(self.type, other)
 
-    def _arithmetic(self, on_floats: str, on_integers: str, other: "Value | float") -> "Value":
-        # `contract` allows fused multiply-add and nothing else: NaN and infinity keep meaning.
-        name = f"{on_floats} contract" if self.type.is_float else on_integers
-        return self.code.value(self.type, f"{name} {self}, {self.like(other).name}")
-
-    def _compare(self, on_floats: str, on_integers: str, other: "Value | float") -> "Value":
-        name = f"fcmp {on_floats}" if self.type.is_float else f"icmp {on_integers}"
-        truth = Type("i1", self.type.lanes)
-        return self.code.value(truth, f"{name} {self}, {self.like(other).name}")
-
-    def __add__(self, other: "Value | float") -> "Value":
-        return self._arithmetic("fadd", "add", other)
-
-    def __sub__(self, other: "Value | float") -> "Value":
-        return self._arithmetic("fsub", "sub", other)
-
-    def __rsub__(self, other: float) -> "Value":
-        return self.like(other) - self
-
-    def __mul__(self, other: "Value | float") -> "Value":
-        return self._arithmetic("fmul", "mul", other)
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def __truediv__(self, other: "Value | float") -> "Value":
-        return self._arithmetic("fdiv", "udiv", other)
-
-    __floordiv__ = __truediv__
-
-    def __mod__(self, other: "Value | int") -> "Value":
-        return self._arithmetic("frem", "urem", other)
-
-    def __and__(self, other: "Value | int") -> "Value":
-        return self._arithmetic("", "and", other)
-
-    def __or__(self, other: "Value | int") -> "Value":
-        return self._arithmetic("", "or", other)
-
-    def __xor__(self, other: "Value | int") -> "Value":
-        return self._arithmetic("", "xor", other)
-
-    def __lshift__(self, other: int) -> "Value":
-        return self._arithmetic("", "shl", other)
-
-    def __rshift__(self, other: int) -> "Value":
-        return self._arithmetic("", "lshr", other)
-
-    def __lt__(self, other: "Value | float") -> "Value":
-        return self._compare("olt", "slt", other)
-
-    def __gt__(self, other: "Value | float") -> "Value":
-        return self._compare("ogt", "sgt", other)
-
-    def equals(self, other: "Value | float") -> "Value":
-        return self._compare("oeq", "eq", other)
-
-    def differs(self, other: "Value | float") -> "Value":
-        return self._compare("une", "ne", other)
-
-    def choose(self, yes: "Value", no: "Value | float") -> "Value":
+    def select(self, yes: "Value", no: "Value | float") -> "Value":
         return self.code.value(yes.type, f"select {self}, {yes}, {yes.like(no)}")
 
     def convert(self, how: str, element: str) -> "Value":
@@ -262,14 +245,14 @@ class Value:
     def is_null(self) -> "Value":
         return self.equals(Value(self.code, POINTER, "null"))
 
-    def observe(self) -> "Value":
-        """Load a number that another thread published, and see all that it wrote before."""
+    def load_acquire(self) -> "Value":
+        """Load a number that another thread stored, and see all that it wrote before."""
         return self.code.value(I64, f"load atomic i64, {self} acquire, align 8")
 
-    def publish(self, number: int) -> None:
-        self.code.do(f"store atomic i64 {number}, {self} release, align 8")
+    def store_release(self, number: int) -> None:
+        self.code.emit(f"store atomic i64 {number}, {self} release, align 8")
 
-    def update(self, how: str, number: int) -> "Value":
+    def atomic(self, how: str, number: int) -> "Value":
         """Change a number atomically, and return what it was."""
         return self.code.value(I64, f"atomicrmw {how} {self}, i64 {number} acq_rel, align 8")
 
@@ -278,7 +261,7 @@ class Value:
         self.code.call("@llvm.prefetch.p0", self, to_read, keep_close, data)
 
     def store(self, value: "Value") -> None:
-        self.code.do(f"store {value}, {self}, align 4")
+        self.code.emit(f"store {value}, {self}, align 4")
 
 
 # Arithmetic on an index that is known while compiling is simply done by Python.

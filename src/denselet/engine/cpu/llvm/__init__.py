@@ -1,0 +1,1 @@
+"""Render kernels and programs as textual LLVM IR. Nothing here calls LLVM."""

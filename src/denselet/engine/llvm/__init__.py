@@ -1,1 +1,0 @@
-"""The last stages of the compiler, and the only ones that know LLVM."""
