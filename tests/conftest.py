@@ -3,7 +3,7 @@ import os
 import pytest
 
 import denselet
-from denselet.engine import target
+from denselet.engine.cpu import target
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,5 +21,5 @@ def cpu(request):
     """Run a test with each instruction set that this machine has."""
     if request.param == "avx2" and not target.current().has("avx2"):
         pytest.skip("This processor has no AVX2.")
-    with target.held_to(request.param):
+    with target.compiling_for(request.param):
         yield

@@ -7,9 +7,9 @@ import pytest
 import denselet as keras
 from denselet import layers, ops
 from denselet.engine import graph
+from denselet.engine.cpu.target import Target
 from denselet.engine.graph import Op
-from denselet.engine.simplify import simplify
-from denselet.engine.target import Target
+from denselet.engine.passes.simplify import simplify
 from denselet.training.batches import run_all
 from denselet.training.step import Step
 
@@ -87,5 +87,5 @@ def test_one_row_is_rounded_to_bfloat16_as_a_batch_is():
     step = Step(lambda x: ops.matmul(x, np.ones((40, 64)), rough=True), [(None, 40)])
     target = Target("x86_64", "znver4", "+avx512f,+avx512bf16")
     for capacity in (1, 96):
-        nodes = graph.ancestry(simplify(step.effects, capacity, target))
-        assert sum(node.op is Op.PAIR for node in nodes) == 2
+        nodes = graph.toposort(simplify(step.effects, capacity, target.has_bfloat16))
+        assert sum(node.op is Op.PACK_BFLOAT16 for node in nodes) == 2

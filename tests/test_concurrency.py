@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import denselet as keras
-from denselet.engine.llvm import jit
+from denselet.engine.cpu import jit
 
 X = np.random.default_rng(0).normal(size=(600, 40)).astype(np.float32)
 

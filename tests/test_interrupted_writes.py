@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 import denselet
 from denselet._files import replacing
 from denselet.cli import app
-from denselet.engine import cache
+from denselet.engine.cpu import cache
 from denselet.report.page import write_page
 from denselet.table.writing import write_table
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import denselet as keras
-from denselet.engine import target
+from denselet.engine.cpu import target
 
 needs_bfloat16 = pytest.mark.skipif(not target.current().has_bfloat16, reason="No bfloat16 here.")
 
@@ -48,7 +48,7 @@ def test_training_ends_as_well():
 
 @pytest.mark.skipif(not target.current().has("avx2"), reason="Needs AVX2.")
 def test_without_the_instructions_it_is_float32_and_says_so():
-    with target.held_to("avx2"):
+    with target.compiling_for("avx2"):
         with pytest.warns(UserWarning, match="runs in float32"):
             rough = trained("mixed_bfloat16", (64, 64, 1), 64)
         np.testing.assert_equal(rough, trained("float32", (64, 64, 1), 64))

@@ -6,7 +6,7 @@ Only the operands of large products are rounded. Sums, weights and all else stay
 from typing import NamedTuple
 
 from denselet._warnings import warn
-from denselet.engine import target
+from denselet.engine.cpu import target
 
 NAMES = ("float32", "mixed_bfloat16")
 

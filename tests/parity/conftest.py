@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import denselet
-from denselet.engine.target import held_to
+from denselet.engine.cpu.target import compiling_for
 
 TOLERANCE = 1e-4
 
@@ -34,7 +34,7 @@ def assert_parity(real_keras):
         expected = {"result": use(real_keras, oracle), "weights": oracle.get_weights()}
 
         for cpu in ["host", "avx2"]:
-            with held_to(cpu):
+            with compiling_for(cpu):
                 model = build(denselet)
                 model.set_weights(start)
                 actual = {"result": use(denselet, model), "weights": model.get_weights()}

@@ -98,7 +98,7 @@ class Tensor:
 
     @property
     def is_symbolic(self) -> bool:
-        return any(node.op in (Op.FEED, Op.BATCH_SIZE) for node in graph.ancestry([self.node]))
+        return any(node.op in (Op.FEED, Op.BATCH_SIZE) for node in graph.toposort([self.node]))
 
     def numpy(self) -> NDArray[Any]:
         if self.is_symbolic:

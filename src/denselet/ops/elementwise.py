@@ -20,13 +20,13 @@ def _apply(primitive: Op, *operands: Operand) -> Tensor:
 @op
 def with_slope(value: Tensor, x: Tensor, slope: Tensor) -> Tensor:
     """Return `value`, whose derivative by `x` is `slope`: faster or safer than the derived one."""
-    return Tensor(graph.with_slope(value.node, x.node, slope.node), value.shape)
+    return Tensor(graph.custom_gradient(value.node, x.node, slope.node), value.shape)
 
 
 @op
 def stop_gradient(variable: Operand) -> Tensor:
     x = as_tensor(variable)
-    return Tensor(graph.with_slope(x.node), x.shape)
+    return Tensor(graph.custom_gradient(x.node), x.shape)
 
 
 @op

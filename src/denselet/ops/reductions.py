@@ -63,12 +63,12 @@ def _reduce(primitive: Op, operand: Operand, axis: Axes, keepdims: bool) -> Tens
 
 @op
 def sum(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
-    return _reduce(Op.SUM, x, axis, keepdims)
+    return _reduce(Op.REDUCE_SUM, x, axis, keepdims)
 
 
 @op
 def max(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
-    return _reduce(Op.LARGEST, x, axis, keepdims)
+    return _reduce(Op.REDUCE_MAX, x, axis, keepdims)
 
 
 @op

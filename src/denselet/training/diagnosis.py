@@ -213,8 +213,8 @@ def _unscaled_inputs(step: Step, rows: Rows) -> Iterator[str]:
     def only_moves(node: graph.Node) -> bool:
         return node.op in (Op.FEED, Op.RESHAPE, Op.CONCATENATE)
 
-    products = (node for node in graph.ancestry(step.effects) if node.op is Op.MATMUL)
-    raw = {node.detail for node in graph.ancestry(products, only_moves) if node.op is Op.FEED}
+    products = (node for node in graph.toposort(step.effects) if node.op is Op.MATMUL)
+    raw = {node.detail for node in graph.toposort(products, only_moves) if node.op is Op.FEED}
     for port, array in zip(step.ports, nest.flatten(rows.inputs), strict=False):
         if port in raw and (finding := wild_scale(array)):
             yield (

@@ -72,7 +72,7 @@ class Pieces(Stretches):
         def run_piece(first: int) -> dict[Total, Total]:
             rows = min(size, stop - first)
             with self._runner_on(slice(first, first + rows)) as runner:
-                return runner.run_aside(0, rows, self.batch_size)
+                return runner.run_with_new_totals(0, rows, self.batch_size)
 
         for sums in map_in_threads(run_piece, range(start, stop, size)):
             for total, part in sums.items():

@@ -50,7 +50,7 @@ class Step:
     @cached_property
     def treats_rows_alone(self) -> bool:
         """Whether the outputs are the same however the rows are cut into batches."""
-        nodes = graph.ancestry(effect for effect in self.effects if effect.op is not Op.ACCUMULATE)
+        nodes = graph.toposort(effect for effect in self.effects if effect.op is not Op.ACCUMULATE)
         return not any(
             node.op in (Op.ASSIGN, Op.ADVANCE, Op.RANDOM, Op.BATCH_SIZE)
             or (not node.shape.batched and any(arg.shape.batched for arg in node.args))
