@@ -1,4 +1,4 @@
-"""A traced prediction, cut down to what must be worked out afresh for each row."""
+"""A traced prediction, reduced to what must be computed for each row."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,12 +9,13 @@ from denselet.engine import graph
 from denselet.engine.folding import fixed_operands
 from denselet.engine.graph import SCALAR, Node, Op
 from denselet.engine.memory import Matrix
+from denselet.engine.passes.rewrite import rewrite
 
 if TYPE_CHECKING:
     from denselet.table.encoding import Encoder
 
 
-class End(NamedTuple):
+class NamedTensor(NamedTuple):
     """An input or an output. Its node holds each example's values in one row."""
 
     name: str
@@ -25,22 +26,22 @@ class End(NamedTuple):
 
 @dataclass
 class Formula:
-    """Each node is batched or else, as a CONSTANT or a READ, simply has its numbers."""
+    """A frozen graph: each node is batched, or else is a CONSTANT or a READ of fixed values."""
 
-    inputs: list[End]
-    outputs: list[End]
+    inputs: list[NamedTensor]
+    outputs: list[NamedTensor]
     weight_names: Mapping[Matrix, str]
     encoder: "Encoder | None" = None  # If set, the one input holds its narrow rows.
-    labels: list[Any] = field(default_factory=list)  # If set, the last output is a place here.
+    labels: list[Any] = field(default_factory=list)  # If set, the last output is an index into it.
 
     @property
     def nodes(self) -> list[Node]:
-        return graph.ancestry(end.node for end in self.outputs)
+        return graph.toposort(tensor.node for tensor in self.outputs)
 
 
-def obstacle(roots: Iterable[Node]) -> str | None:
+def why_not_exportable(roots: Iterable[Node]) -> str | None:
     """What stops these nodes from being a fixed function of one example, if anything does."""
-    for node in graph.ancestry(roots):
+    for node in graph.toposort(roots):
         if node.op is Op.ASSIGN:
             return "changes its own state"
         if node.op in (Op.RANDOM, Op.COUNTER):
@@ -51,27 +52,15 @@ def obstacle(roots: Iterable[Node]) -> str | None:
     return None
 
 
-def distil(roots: Sequence[Node]) -> list[Node]:
-    """Fold all that does not depend on the input, drop derivatives, and merge equal nodes."""
-    varying = graph.ancestry(roots, lambda arg: arg.shape.batched)
-    done = _as_sources(fixed_operands(roots))
-    merged: dict[Hashable, Node] = {}
-    for node in varying:
-        args = tuple(done[arg] for arg in node.args)
-        if node.op in (Op.SLOPE, Op.COPY):
-            done[node] = args[0]
-        else:
-            identity = node.op, args, node.shape, node.detail
-            done[node] = merged.setdefault(identity, Node(*identity) if args else node)
-    return [done[root] for root in roots]
-
-
-def _as_sources(values: Mapping[Node, Matrix]) -> dict[Node, Node]:
-    """Equal values become one node."""
+def freeze_graph(roots: Sequence[Node]) -> list[Node]:
+    """Fold constants, drop custom gradients, and merge equal nodes and equal weights."""
     known: dict[Hashable, Node] = {}
+    constants = {}
+    for node, matrix in fixed_operands(roots).items():
+        source = graph.constant(matrix.values.item()) if matrix.shape == SCALAR else matrix.read()
+        constants[node] = known.setdefault((matrix.shape, matrix.values.tobytes()), source)
+    return rewrite(roots, [_drop_identity], constants)
 
-    def source(matrix: Matrix) -> Node:
-        node = graph.constant(matrix.values.item()) if matrix.shape == SCALAR else matrix.read()
-        return known.setdefault((matrix.shape, matrix.values.tobytes()), node)
 
-    return {node: source(matrix) for node, matrix in values.items()}
+def _drop_identity(node: Node) -> Node | None:
+    return node.args[0] if node.op in (Op.CUSTOM_GRADIENT, Op.COPY) else None
