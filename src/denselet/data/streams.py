@@ -1,6 +1,7 @@
-"""Data that comes a batch at a time: generators, and `PyDataset`."""
+"""Data that comes in parts: generators, `PyDataset`, and blocks of batches."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,17 @@ class PyDataset:
 
     def on_epoch_end(self) -> None:
         """Called after each pass over the data."""
+
+
+@dataclass
+class Blocks:
+    """An iterator of `(x, y, weights)`, each holding many whole batches. For Denselet's own use.
+
+    `fit` cuts each block by `batch_size` in the native loop, in order and never shuffled. After
+    `steps_per_epoch` batches, the next epoch goes on from the same row.
+    """
+
+    iterator: Iterator[Any]
 
 
 Stream = PyDataset | Iterator[Any]

@@ -10,7 +10,7 @@ from denselet.core import nest, trace
 from denselet.core.tensor import Tensor, as_tensor
 from denselet.core.variable import Variable
 from denselet.data.rows import Rows, checked, class_weights, one_each, row_weights
-from denselet.data.streams import Stream, unpack
+from denselet.data.streams import Blocks, Stream, unpack
 from denselet.engine.gradients import gradients
 from denselet.engine.memory import ceil_div
 from denselet.layers.layer import Layer
@@ -19,7 +19,7 @@ from denselet.training import diagnosis
 from denselet.training.batches import ArrayBatches, Batches, run_all
 from denselet.training.checks import require_in_range
 from denselet.training.step import Step
-from denselet.training.streaming import StreamBatches
+from denselet.training.streaming import BlockBatches, StreamBatches
 
 if TYPE_CHECKING:
     from denselet.training.trainer import Trainer
@@ -72,15 +72,20 @@ def choose_batch_size(asked: int | None, steps: int | None, rows: Rows) -> int:
 def batches_for(
     model: "Trainer",
     phase: Phase,
-    data: Rows | Stream,
+    data: Rows | Stream | Blocks,
     batch_size: int | None,
     steps: int | None,
     shuffle: bool = False,
     class_weight: ClassWeight = None,
 ) -> Batches:
-    if isinstance(data, Rows):
-        step, rows = _checked_step(model, phase, data, class_weight)
+    def over(rows: Rows, steps: int | None = None, shuffle: bool = False) -> ArrayBatches:
+        step, rows = _checked_step(model, phase, rows, class_weight)
         return ArrayBatches(step, rows.arrays, choose_batch_size(batch_size, steps, rows), shuffle)
+
+    if isinstance(data, Rows):
+        return over(data, steps, shuffle)
+    if isinstance(data, Blocks):
+        return BlockBatches(over(rows_for(model, *block)) for block in data.iterator)
 
     def run(batch: Any) -> None:
         run_batch(model, phase, rows_for(model, *unpack(batch, "each batch")), class_weight)

@@ -1,9 +1,10 @@
-"""Run a step over a generator or a `PyDataset`."""
+"""Run a step over a generator, a `PyDataset` or `Blocks`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from denselet.data.streams import PyDataset, Stream, batches_of
+from denselet.training.batches import ArrayBatches
 
 _NOTHING = object()
 
@@ -46,3 +47,34 @@ class StreamBatches:
 
     def close(self) -> None:
         self._round = None
+
+
+class BlockBatches:
+    """Runs each block as arrays, and fetches the next only when its first batch is due."""
+
+    count: int | None = None
+
+    def __init__(self, blocks: Iterator[ArrayBatches]) -> None:
+        self._blocks = blocks
+        self._current: ArrayBatches | None = None
+
+    @property
+    def finished(self) -> bool:
+        if self._current is None or self._current.finished:
+            self.close()
+            self._current = next(self._blocks, None)
+        return self._current is None
+
+    def begin(self, rewind: bool) -> None:
+        pass
+
+    def run(self, most: int) -> int:
+        return self._current.run(most) if self._current else 0
+
+    def end(self) -> None:
+        pass
+
+    def close(self) -> None:
+        if self._current:
+            self._current.close()
+        self._current = None

@@ -14,7 +14,7 @@ from denselet._legacy import respelled
 from denselet.callbacks import CallbackList, History
 from denselet.callbacks.callback import Logs
 from denselet.data.rows import Rows
-from denselet.data.streams import Stream, is_stream, unpack
+from denselet.data.streams import Blocks, Stream, is_stream, unpack
 from denselet.layers.layer import Layer
 from denselet.metrics.metric import Metric
 from denselet.training.batches import Batches
@@ -257,15 +257,15 @@ class Trainer(Layer):
             raise ValueError(f"Call `compile` before `{method}`, to choose a loss.")
         return self._objective
 
-    def _data(self, x: Any, y: Any, sample_weight: Any) -> Rows | Stream:
-        if not is_stream(x):
+    def _data(self, x: Any, y: Any, sample_weight: Any) -> Rows | Stream | Blocks:
+        if not (is_stream(x) or isinstance(x, Blocks)):
             return rows_for(self, x, y, sample_weight)
         if y is not None or sample_weight is not None:
             raise ValueError("A generator or a PyDataset must yield its own targets and weights.")
-        stream: Stream = x
+        stream: Stream | Blocks = x
         return stream
 
-    def _split(self, data: Rows | Stream, share: float) -> tuple[Rows, Rows]:
+    def _split(self, data: Rows | Stream | Blocks, share: float) -> tuple[Rows, Rows]:
         if not isinstance(data, Rows):
             raise ValueError("`validation_split` needs arrays. Pass `validation_data` instead.")
         rows, held_out = data.split(share)
