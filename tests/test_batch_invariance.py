@@ -10,8 +10,8 @@ from denselet.engine import graph
 from denselet.engine.graph import Op
 from denselet.engine.simplify import simplify
 from denselet.engine.target import Target
-from denselet.training.batches import run_all
-from denselet.training.step import Step
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import Step
 
 X = np.random.default_rng(0).normal(size=(200, 40)).astype(np.float32)
 

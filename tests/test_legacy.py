@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import denselet as keras
-from denselet._legacy import MOVED, Logs
+from denselet._legacy import Logs
+from denselet.compat.spellings import MOVED
 
 
 def test_logs_answer_to_either_spelling_and_gain_no_keys():

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 
-from denselet.scripts.scope import OutOfScopeError
+from denselet.compat.scope import OutOfScopeError
 
 Refusals = Mapping[str, str]  # What to try, by the name of the hook.
 

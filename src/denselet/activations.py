@@ -6,6 +6,7 @@ from typing import Any
 import denselet
 from denselet import ops
 from denselet._catalog import Catalog
+from denselet.compat.imports import other_names
 from denselet.core.symbolic import op
 from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.ops import (
@@ -39,7 +40,6 @@ from denselet.ops import (
     tanh_shrink as tanh_shrink,
     threshold as threshold,
 )
-from denselet.scripts.imports import other_names
 
 Activation = Callable[[Tensor], Tensor]
 catalog = Catalog("activation")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 import denselet  # For `denselet.Model`, which is loaded on first use.
 from denselet import ops, random
 from denselet._catalog import forget_names
+from denselet.compat.imports import other_names
 from denselet.core import nest
 from denselet.core.tensor import (
     EPSILON,
@@ -21,7 +22,6 @@ from denselet.core.tensor import (
 )
 from denselet.core.variable import FreeVariable
 from denselet.ops.shapes import Axes
-from denselet.scripts.imports import other_names
 
 Variable = FreeVariable
 

@@ -6,11 +6,11 @@ from denselet.callbacks.screen import (
     enable_interactive_logging,
     is_interactive_logging_enabled,
 )
+from denselet.compat.imports import other_names
 from denselet.mixed_precision import (
     global_policy as dtype_policy,
     set_global_policy as set_dtype_policy,
 )
-from denselet.scripts.imports import other_names
 
 __all__ = [
     "backend",

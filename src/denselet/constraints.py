@@ -5,9 +5,9 @@ from typing import Any
 
 from denselet import ops
 from denselet._catalog import Catalog, Configurable
+from denselet.compat.imports import other_names
 from denselet.core.tensor import EPSILON, Operand, Tensor
 from denselet.ops.shapes import Axes
-from denselet.scripts.imports import other_names
 
 catalog = Catalog("constraint")
 serialize, deserialize = catalog.serialize, catalog.deserialize

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from denselet._arguments import one_of
 from denselet._catalog import Catalog, Configurable
 from denselet._random import next_seed
-from denselet.scripts.imports import other_names
+from denselet.compat.imports import other_names
 
 Shape = tuple[int, ...]
 Axes = Sequence[int] | None

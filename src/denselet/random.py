@@ -8,12 +8,12 @@ import numpy as np
 
 from denselet import ops
 from denselet._random import next_seed
+from denselet.compat.imports import other_names
 from denselet.core import trace
 from denselet.core.symbolic import op
 from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape, require_float32
 from denselet.engine.memory import Counter
 from denselet.ops.shapes import as_dims
-from denselet.scripts.imports import other_names
 
 
 class SeedGenerator:

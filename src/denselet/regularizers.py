@@ -5,9 +5,9 @@ from typing import Any
 
 from denselet import ops
 from denselet._catalog import Catalog, Configurable
+from denselet.compat.imports import other_names
 from denselet.core.tensor import Operand, Tensor
 from denselet.core.variable import Setting
-from denselet.scripts.imports import other_names
 
 catalog = Catalog("regularizer")
 serialize, deserialize = catalog.serialize, catalog.deserialize

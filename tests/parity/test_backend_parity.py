@@ -5,7 +5,7 @@ from operator import attrgetter
 import numpy as np
 import pytest
 
-from denselet.scripts.tensorflow import tensorflow
+from denselet.run.tensorflow import tensorflow
 
 X, Y = np.random.default_rng(0).normal(size=(2, 4, 3)).astype("float32")
 P = np.exp(X) / np.exp(X).sum(axis=1, keepdims=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import denselet
-from denselet.scripts.tensorflow import tensorflow as stand_in
+from denselet.run.tensorflow import tensorflow as stand_in
 
 random = np.random.default_rng(0)
 X, SHARES = random.normal(size=(6, 4)).astype("f"), random.random((6, 4)).astype("f")

@@ -9,7 +9,7 @@ from denselet.callbacks.early_stopping import EarlyStopping, TerminateOnNaN
 from denselet.callbacks.history import History
 from denselet.callbacks.learning_rate import LearningRateScheduler, ReduceLROnPlateau
 from denselet.callbacks.progbar_logger import ProgbarLogger
-from denselet.scripts.imports import other_names
+from denselet.compat.imports import other_names
 
 __all__ = [
     "CSVLogger",

@@ -4,13 +4,13 @@ The last axis is the matrix's columns and the others are its rows. `None` marks 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-import denselet  # For `denselet.ops`, which needs this module and so is loaded on first use.
+import denselet  # Operators are the public ops by another spelling, so they find them by name.
 from denselet.engine import graph
 from denselet.engine.graph import Node, Op, Shape
 from denselet.engine.memory import Matrix
@@ -63,6 +63,18 @@ class TensorShape(tuple[Any, ...]):
         return len(self)
 
     ndims = rank
+
+
+def _unary(name: str) -> Callable[["Tensor"], "Tensor"]:
+    return lambda x: getattr(denselet.ops, name)(x)
+
+
+def _binary(name: str) -> Callable[["Tensor", Operand], "Tensor"]:
+    return lambda x, other: getattr(denselet.ops, name)(x, other)
+
+
+def _reflected(name: str) -> Callable[["Tensor", Operand], "Tensor"]:
+    return lambda x, other: getattr(denselet.ops, name)(other, x)
 
 
 class Tensor:
@@ -153,80 +165,18 @@ class Tensor:
     def __hash__(self) -> int:
         return id(self)
 
-    def __neg__(self) -> "Tensor":
-        return denselet.ops.negative(self)
-
-    def __abs__(self) -> "Tensor":
-        return denselet.ops.absolute(self)
-
-    def __invert__(self) -> "Tensor":
-        return denselet.ops.logical_not(self)
-
-    def __add__(self, other: Operand) -> "Tensor":
-        return denselet.ops.add(self, other)
-
-    def __radd__(self, other: Operand) -> "Tensor":
-        return denselet.ops.add(other, self)
-
-    def __sub__(self, other: Operand) -> "Tensor":
-        return denselet.ops.subtract(self, other)
-
-    def __rsub__(self, other: Operand) -> "Tensor":
-        return denselet.ops.subtract(other, self)
-
-    def __mul__(self, other: Operand) -> "Tensor":
-        return denselet.ops.multiply(self, other)
-
-    def __rmul__(self, other: Operand) -> "Tensor":
-        return denselet.ops.multiply(other, self)
-
-    def __truediv__(self, other: Operand) -> "Tensor":
-        return denselet.ops.divide(self, other)
-
-    def __rtruediv__(self, other: Operand) -> "Tensor":
-        return denselet.ops.divide(other, self)
-
-    def __floordiv__(self, other: Operand) -> "Tensor":
-        return denselet.ops.floor_divide(self, other)
-
-    def __mod__(self, other: Operand) -> "Tensor":
-        return denselet.ops.mod(self, other)
-
-    def __pow__(self, other: Operand) -> "Tensor":
-        return denselet.ops.power(self, other)
-
-    def __rpow__(self, other: Operand) -> "Tensor":
-        return denselet.ops.power(other, self)
-
-    def __matmul__(self, other: Operand) -> "Tensor":
-        return denselet.ops.matmul(self, other)
-
-    def __rmatmul__(self, other: Operand) -> "Tensor":
-        return denselet.ops.matmul(other, self)
-
-    def __and__(self, other: Operand) -> "Tensor":
-        return denselet.ops.logical_and(self, other)
-
-    def __or__(self, other: Operand) -> "Tensor":
-        return denselet.ops.logical_or(self, other)
-
-    def __lt__(self, other: Operand) -> "Tensor":
-        return denselet.ops.less(self, other)
-
-    def __le__(self, other: Operand) -> "Tensor":
-        return denselet.ops.less_equal(self, other)
-
-    def __gt__(self, other: Operand) -> "Tensor":
-        return denselet.ops.greater(self, other)
-
-    def __ge__(self, other: Operand) -> "Tensor":
-        return denselet.ops.greater_equal(self, other)
-
-    def __eq__(self, other: Operand) -> "Tensor":  # type: ignore[override]
-        return denselet.ops.equal(self, other)
-
-    def __ne__(self, other: Operand) -> "Tensor":  # type: ignore[override]
-        return denselet.ops.not_equal(self, other)
+    __neg__, __abs__, __invert__ = _unary("negative"), _unary("absolute"), _unary("logical_not")
+    __add__, __radd__ = _binary("add"), _reflected("add")
+    __sub__, __rsub__ = _binary("subtract"), _reflected("subtract")
+    __mul__, __rmul__ = _binary("multiply"), _reflected("multiply")
+    __truediv__, __rtruediv__ = _binary("divide"), _reflected("divide")
+    __pow__, __rpow__ = _binary("power"), _reflected("power")
+    __matmul__, __rmatmul__ = _binary("matmul"), _reflected("matmul")
+    __floordiv__, __mod__ = _binary("floor_divide"), _binary("mod")
+    __and__, __or__ = _binary("logical_and"), _binary("logical_or")
+    __lt__, __le__ = _binary("less"), _binary("less_equal")
+    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
+    __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
 
 
 class Result(np.ndarray[Any, np.dtype[np.float32]]):

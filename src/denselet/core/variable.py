@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import denselet  # For `denselet.initializers`, which is loaded on first use.
-from denselet import ops
+import denselet  # For the public ops and initializers, which are found by name.
 from denselet.core import trace
 from denselet.core.symbolic import KerasTensor
 from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape, require_float32
@@ -92,8 +91,8 @@ class VariableSlice(Tensor):
             )
         sources = np.full(whole.shape, -1)  # Where in `value` each entry comes from, if it does.
         sources[self._key] = np.arange(value.matrix_size).reshape(np.array(value.shape, int))
-        spread = ops.take(ops.reshape(value, (-1,)), np.maximum(sources, 0))
-        whole.assign(ops.where(sources >= 0, spread, whole))
+        values = denselet.ops.take(denselet.ops.ravel(value), np.maximum(sources, 0))
+        whole.assign(denselet.ops.where(sources >= 0, values, whole))
         return whole
 
 
@@ -170,7 +169,7 @@ class Tally:
 
     def add(self, value: Operand) -> None:
         size = self.total.shape.columns
-        trace.perform(self.total.add(ops.reshape(value, (size,)).node))
+        trace.perform(self.total.add(denselet.ops.reshape(value, (size,)).node))
 
     def reset(self) -> None:
         self.total.storage.fill(0)

@@ -1,5 +1,6 @@
 """Layers."""
 
+from denselet.compat.imports import other_names
 from denselet.layers.activation import ELU, LeakyReLU, PReLU, ReLU, Softmax
 from denselet.layers.core import Activation, Dense, Embedding, Identity, Lambda
 from denselet.layers.encoding import CategoryEncoding, Discretization, IntegerLookup
@@ -41,7 +42,6 @@ from denselet.layers.regularization import (
 )
 from denselet.layers.reshaping import Flatten, GlobalAveragePooling1D, GlobalMaxPooling1D, Reshape
 from denselet.layers.tabular import CategoryEmbedding, OneHot, PiecewiseLinearEmbedding, Scale
-from denselet.scripts.imports import other_names
 
 __all__ = [
     "ELU",

@@ -6,12 +6,12 @@ from typing import Any
 
 from denselet import activations, constraints, initializers, ops, regularizers
 from denselet._arguments import positive_integer
+from denselet.compat.imports import other_names
 from denselet.core import trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.core.variable import Variable
 from denselet.layers.layer import Layer, catalog
 from denselet.ops.shapes import look_up
-from denselet.scripts.imports import other_names
 
 
 @catalog.register()

@@ -6,15 +6,9 @@ from typing import Any
 from denselet import ops
 from denselet._arguments import positive_integer
 from denselet.core.symbolic import Call, KerasTensor
-from denselet.core.tensor import Dims, Tensor, dtype_name, known_size, require_size
-from denselet.engine.memory import Port
+from denselet.core.tensor import Dims, Tensor, dtype_name, require_size
 from denselet.layers.layer import Layer, catalog
-
-
-def fed(dims: Dims) -> tuple[Port, Tensor]:
-    """A new port, and the tensor that each batch from it fills."""
-    port = Port(known_size(dims))
-    return port, ops.reshape(Tensor(port.feed(), (None, port.shape.columns)), dims)
+from denselet.runtime.step import placeholder
 
 
 @catalog.register()
@@ -43,7 +37,7 @@ class InputLayer(Layer):
         self.dtype = dtype_name(dtype)
         self.built = True
         call = Call(self, (), {})
-        call.outputs = KerasTensor(fed(self.batch_shape)[1], call)
+        call.outputs = KerasTensor(placeholder(self.batch_shape)[1], call)
         self._calls.append(call)
 
     def call(self, inputs: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from denselet import _hooks, activations, constraints, initializers, ops, regularizers
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
-from denselet._legacy import respelled
+from denselet.compat.spellings import respelled
 from denselet.core import nest, trace
 from denselet.core.store import read_numbered, write_numbered
 from denselet.core.symbolic import Call
@@ -25,6 +25,7 @@ from denselet.core.tensor import (
 )
 from denselet.core.variable import FreeVariable, Variable
 from denselet.layers import observer
+from denselet.layers.eager import call_now
 from denselet.layers.input_spec import require_match
 from denselet.mixed_precision import as_policy
 
@@ -38,6 +39,7 @@ class Layer(Configurable):
 
     dtype = compute_dtype = variable_dtype = "float32"
     input_spec: Any = None
+    _wiring: Any = None  # The calls from inputs to outputs, in a model made from an `Input`.
     _built_with: SimpleNamespace | None = None  # Not a dict, which every step would search.
     # Arguments that `get_config` leaves out. The attributes of these names mean other things.
     _not_in_config: tuple[str, ...] = ("weights", "input_shape", "output_shape")
@@ -98,8 +100,6 @@ class Layer(Configurable):
             outputs = call.record()
             self._calls.append(call)
             return outputs
-        from denselet.training.eager import call_now
-
         return call_now(self, *args, **kwargs)
 
     def _trace(self, *args: Any, **kwargs: Any) -> Any:
@@ -128,6 +128,10 @@ class Layer(Configurable):
             for output in nest.flatten(outputs):
                 self.add_loss(self.activity_regularizer(output) / ops.shape(output)[0])
         return outputs
+
+    def _arrange_inputs(self, x: Any, role: str) -> Any:
+        """A model converts `x` to checked arrays, in the structure that `call` takes."""
+        raise NotImplementedError
 
     def _build_for(self, arguments: Mapping[str, Any]) -> None:
         """`build` gets the first argument's shape, or one `<argument>_shape` for each it names."""

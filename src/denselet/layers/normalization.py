@@ -8,11 +8,11 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from denselet import constraints, initializers, ops, regularizers
+from denselet.compat.imports import other_names
 from denselet.core.tensor import EPSILON, Dims, Operand, Tensor
 from denselet.core.variable import Variable
 from denselet.data.rows import checked
 from denselet.layers.layer import Layer, catalog
-from denselet.scripts.imports import other_names
 
 
 class _AlongAxes(Layer):

@@ -5,6 +5,7 @@ The best-known names are imported here for editors to find. The catalog supplies
 
 from typing import Any
 
+from denselet.compat.imports import other_names
 from denselet.losses.crossentropy import (
     BinaryCrossentropy as BinaryCrossentropy,
     CategoricalCrossentropy as CategoricalCrossentropy,
@@ -22,7 +23,6 @@ from denselet.losses.regression import (
     mean_absolute_error as mean_absolute_error,
     mean_squared_error as mean_squared_error,
 )
-from denselet.scripts.imports import other_names
 
 __all__ = ["Loss", "Reduction", "deserialize", "get", "serialize"]
 __all__ += catalog.public_names()

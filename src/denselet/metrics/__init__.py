@@ -7,6 +7,7 @@ from inspect import isfunction
 from typing import Any
 
 from denselet import losses
+from denselet.compat.imports import other_names
 from denselet.metrics.accuracy import (
     BinaryAccuracy as BinaryAccuracy,
     CategoricalAccuracy as CategoricalAccuracy,
@@ -25,7 +26,6 @@ from denselet.metrics.regression import (
     RootMeanSquaredError as RootMeanSquaredError,
 )
 from denselet.metrics.trade_offs import PrecisionAtRecall as PrecisionAtRecall
-from denselet.scripts.imports import other_names
 
 __all__ = ["MeanMetricWrapper", "Metric", "deserialize", "get", "serialize"]
 __all__ += sorted({*catalog.public_names(), *filter(str.islower, losses.catalog.public_names())})

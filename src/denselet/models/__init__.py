@@ -3,16 +3,17 @@
 from typing import Any
 
 from denselet import saving
+from denselet.compat.imports import other_names
+from denselet.models.cloning import clone_model
 from denselet.models.model import Model
 from denselet.models.sequential import Sequential
-from denselet.scripts.imports import other_names
 
 __all__ = ["Model", "Sequential", "clone_model", "load_model", "model_from_json", "save_model"]
 
 
 def _from_saving(name: str) -> Any:
-    """`denselet.saving` needs the models, so its functions are fetched on first use."""
-    if name in ("clone_model", "load_model", "model_from_json", "save_model"):
+    """Most scripts load no file, so these are imported on first use."""
+    if name in ("load_model", "model_from_json", "save_model"):
         return getattr(saving, name)
     raise AttributeError(name)
 

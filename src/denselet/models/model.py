@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping
 from html import escape
-from typing import Any
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
 
 from denselet import _hooks
 from denselet._catalog import unique_name
-from denselet._legacy import Keras2Methods
+from denselet.compat.spellings import Keras2Methods
 from denselet.core import nest
-from denselet.core.symbolic import KerasTensor
+from denselet.core.symbolic import Call, KerasTensor
 from denselet.data.rows import as_inputs, checked, one_each, shaped
 from denselet.layers.layer import Layer
 from denselet.models.summary import summary
 from denselet.models.wiring import Wiring, names_of
+from denselet.saving.registry import CustomObjects, custom_object_scope
 from denselet.saving.saveable import Saveable
-from denselet.training.trainer import Trainer
 
 
-class Model(Saveable, Trainer, Keras2Methods):
+class Model(Saveable, Keras2Methods):
     """`Model(inputs, outputs)` joins layers called on `Input`. Or subclass it, and write `call`."""
 
     def __init__(
@@ -87,6 +90,46 @@ class Model(Saveable, Trainer, Keras2Methods):
     def outputs(self) -> list[KerasTensor]:
         return nest.flatten(self.output)
 
+    def export(
+        self, filepath: str | PathLike[str], format: str | None = None, verbose: bool | None = None
+    ) -> None:
+        """Write the model's prediction as "onnx" or "c": by default, as the path's ending says."""
+        files = export_model(self, filepath, format)
+        if verbose:
+            print(f"Wrote {' and '.join(map(str, files))}")
+
+    def get_config(self) -> dict[str, Any]:
+        from denselet.models.graphs import describe_graph
+
+        if self._is_plain_graph():
+            return describe_graph(self)
+        derived = ("inputs", "outputs", "layers", "input_shape")
+        return {key: value for key, value in super().get_config().items() if key not in derived}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Self:
+        from denselet.models.graphs import rebuild_graph
+
+        with custom_object_scope(custom_objects):
+            model: Self = (
+                rebuild_graph(cls, config) if "layers" in config else super().from_config(config)
+            )
+        return model
+
+    def __getstate__(self) -> tuple[dict[str, Any], list[tuple[KerasTensor, Call]]]:
+        """Leave out traced and compiled steps, and list the links that tensors leave out."""
+        wiring = self._wiring
+        ends = [wiring.inputs, [call.outputs for call in wiring.calls]] if wiring else []
+        tensors = nest.flatten([ends, getattr(self, "_tensors", [])])
+        links = [(tensor, tensor.call) for tensor in tensors if isinstance(tensor, KerasTensor)]
+        return vars(self) | {"_steps": {}}, links
+
+    def __setstate__(self, state: tuple[dict[str, Any], list[tuple[KerasTensor, Call]]]) -> None:
+        attributes, links = state
+        vars(self).update(attributes)
+        for tensor, call in links:
+            tensor.call = call
+
     def _repr_html_(self) -> str:
         """What a notebook shows: the summary, and the scores of the last epoch."""
         lines: list[str] = []
@@ -96,6 +139,10 @@ class Model(Saveable, Trainer, Keras2Methods):
             scores = (f"{name} {x:.4g}" for name, x in last.items() if isinstance(x, float))
             lines.append(f" After epoch {self.history.epoch[-1] + 1}: {', '.join(scores)}")
         return f'<pre style="line-height: 1.2">{"<br>".join(map(escape, lines))}</pre>'
+
+    def _is_plain_graph(self) -> bool:
+        """Whether the layers and their links say all that the constructor was given."""
+        return type(self).__init__ is Model.__init__ and self._wiring is not None
 
     def _wire(self, wiring: Wiring | None) -> None:
         self._wiring, self.built = wiring, wiring is not None
@@ -123,6 +170,11 @@ class Model(Saveable, Trainer, Keras2Methods):
 
     def _name_outputs(self, outputs: Any) -> list[str]:
         return names_of(self._wiring.outputs if self._wiring else outputs)
+
+
+def export_model(model: Any, path: str | PathLike[str], format: str | None) -> list[Path]:
+    """Serve the `export` methods. The exporters stand above all models, and load on first use."""
+    return list(import_module("denselet.export").export(model, path, format))
 
 
 def _is_single(tensors: Any) -> bool:

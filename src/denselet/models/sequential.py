@@ -58,6 +58,9 @@ class Sequential(Model):
             self._tensors.append(layer(self._tensors[-1]))
         self._stack.append(layer)
 
+    def _is_plain_graph(self) -> bool:
+        return type(self).__init__ is Sequential.__init__
+
     def _rewire(self) -> None:
         self._wire(Wiring(self._tensors[0], self._tensors[-1]) if self._tensors[1:] else None)
 

@@ -1,5 +1,6 @@
 """`keras.ops`: the functions that layers, losses and optimizers are written in."""
 
+from denselet.compat.imports import other_names
 from denselet.ops.creation import (
     arange,
     array,
@@ -154,7 +155,6 @@ from denselet.ops.shapes import (
     unstack,
 )
 from denselet.ops.sorting import argsort, digitize, sort, top_k
-from denselet.scripts.imports import other_names
 
 __all__ = [
     "abs",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from denselet.compat.imports import other_names
 from denselet.optimizers import schedules
 from denselet.optimizers.optimizer import Optimizer, catalog
 from denselet.optimizers.rules import (
@@ -17,7 +18,6 @@ from denselet.optimizers.rules import (
     Nadam,
     RMSprop,
 )
-from denselet.scripts.imports import other_names
 
 __all__ = [
     "SGD",

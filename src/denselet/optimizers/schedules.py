@@ -9,8 +9,8 @@ import numpy as np
 
 from denselet import ops
 from denselet._catalog import Catalog, Configurable
+from denselet.compat.imports import other_names
 from denselet.core.tensor import Operand, Tensor, as_tensor
-from denselet.scripts.imports import other_names
 
 catalog = Catalog("learning-rate schedule")
 

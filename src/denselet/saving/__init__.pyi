@@ -1,4 +1,3 @@
-from .cloning import clone_model as clone_model
 from .files import (
     load_model as load_model,
     load_weights as load_weights,

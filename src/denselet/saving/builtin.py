@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+import denselet  # Files name the model classes too, which stand above this package.
 from denselet import (
     activations,
     constraints,
@@ -16,7 +17,6 @@ from denselet import (
 )
 from denselet._catalog import Configurable
 from denselet.layers.layer import catalog as layer_catalog
-from denselet.models import Model, Sequential
 from denselet.optimizers import schedules
 
 # Old files name no modules, and a loss and a metric may share a name: the argument tells which.
@@ -50,6 +50,11 @@ def module_of(part: Any) -> str | None:
     return next((module for module, parts in _families().items() if parts.get(name) is part), None)
 
 
+def is_functional(part: object) -> bool:
+    """Whether `part` is a plain `Model(inputs, outputs)`, for which Keras has a class."""
+    return type(part) is denselet.Model
+
+
 @functools.cache
 def _families() -> dict[str, dict[str, Any]]:
     modules: dict[str, Any] = {
@@ -63,7 +68,11 @@ def _families() -> dict[str, dict[str, Any]]:
         "keras.regularizers": regularizers,
     }
     return {
-        "keras": {"Functional": Model, "Model": Model, "Sequential": Sequential},
+        "keras": {
+            "Functional": denselet.Model,
+            "Model": denselet.Model,
+            "Sequential": denselet.Sequential,
+        },
         "keras.layers": _classes(layers) | layer_catalog.parts,
         **{name: _classes(module) | module.catalog.parts for name, module in modules.items()},
         "keras.ops": {name: getattr(ops, name) for name in ops.__all__},

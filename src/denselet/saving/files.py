@@ -8,14 +8,15 @@ from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import denselet  # For the public `Model`, which is found by name like all that a file names.
 from denselet._hooks import LOADING, overrides
 from denselet._version import __version__
 from denselet._warnings import warn
-from denselet.models import Model
 from denselet.saving import archive, assets, hdf5, legacy, limits, state, weights
 from denselet.saving.archive import FilePath
 from denselet.saving.objects import Config, describe, rebuild, taking_notes
 from denselet.saving.registry import CustomObjects, custom_object_scope
+from denselet.saving.saveable import Saveable
 
 KERAS_VERSION = "3.16.0"  # The release whose format is written.
 _CONFIG, _METADATA, _WEIGHTS = "config.json", "metadata.json", "model.weights.h5"
@@ -23,7 +24,7 @@ _HDF5_ENDINGS = (".h5", ".hdf5")
 
 
 def save_model(
-    model: Model,
+    model: Saveable,
     filepath: FilePath,
     overwrite: bool = True,
     include_optimizer: bool = True,
@@ -45,12 +46,14 @@ def load_model(
     custom_objects: CustomObjects = None,
     compile: bool = True,
     safe_mode: bool = True,
-) -> Model:
+) -> "denselet.Model":
     """Read a `.keras` or `.h5` file. No code is run from it, whatever `safe_mode` says."""
     return model_from_bytes(archive.read_bytes(filepath), custom_objects, compile, filepath)
 
 
-def model_to_bytes(model: Model, include_optimizer: bool = True, date: str | None = None) -> bytes:
+def model_to_bytes(
+    model: Saveable, include_optimizer: bool = True, date: str | None = None
+) -> bytes:
     """Return the content of a `.keras` file. Equal models give equal bytes."""
     entry = _describe(model, include_optimizer)
     contents = weights.gather(model, include_optimizer)
@@ -71,7 +74,7 @@ def model_from_bytes(
     custom_objects: CustomObjects = None,
     compile: bool = True,
     source: object = "the model",
-) -> Model:
+) -> "denselet.Model":
     """Read the content of a `.keras` or `.h5` file. Errors call it `source`."""
     with archive.loading(source), ExitStack() as stack:
         config, contents, files = _open(data)
@@ -93,7 +96,7 @@ def model_from_bytes(
         return model
 
 
-def save_weights(model: Model, filepath: FilePath, overwrite: bool = True) -> None:
+def save_weights(model: Saveable, filepath: FilePath, overwrite: bool = True) -> None:
     """Write a `.weights.h5` file or, under any other `.h5` name, Keras 2's layout."""
     _require_built(model)
     if _require_ending(filepath, (".weights.h5", *_HDF5_ENDINGS), overwrite) == ".weights.h5":
@@ -105,7 +108,7 @@ def save_weights(model: Model, filepath: FilePath, overwrite: bool = True) -> No
 
 
 def load_weights(
-    model: Model, filepath: FilePath, skip_mismatch: bool = False, by_name: bool = False
+    model: Saveable, filepath: FilePath, skip_mismatch: bool = False, by_name: bool = False
 ) -> None:
     """Take the weights from any kind of saved file: all of them or, on an error, none."""
     _require_built(model)
@@ -122,18 +125,20 @@ def load_weights(
         _carry_out(model, plan)
 
 
-def model_to_json(model: Model, **kwargs: Any) -> str:
+def model_to_json(model: Saveable, **kwargs: Any) -> str:
     """Describe the layers, without weights. `kwargs` go to `json.dumps`."""
     return json.dumps(_describe(model, include_optimizer=False), **kwargs)
 
 
-def model_from_json(json_string: str | bytes, custom_objects: CustomObjects = None) -> Model:
+def model_from_json(
+    json_string: str | bytes, custom_objects: CustomObjects = None
+) -> "denselet.Model":
     """Build a model with new weights from what `to_json` returned."""
     with archive.loading("the JSON"), limits.budget():
         return _rebuild(json.loads(json_string), custom_objects, compile=True)
 
 
-def _describe(model: Model, include_optimizer: bool) -> Config:
+def _describe(model: Saveable, include_optimizer: bool) -> Config:
     with taking_notes() as notes, limits.budget():
         try:
             entry: Config = describe(model)
@@ -152,9 +157,9 @@ def _describe(model: Model, include_optimizer: bool) -> Config:
     return entry
 
 
-def _rebuild(entry: Config, custom_objects: CustomObjects, compile: bool) -> Model:
+def _rebuild(entry: Config, custom_objects: CustomObjects, compile: bool) -> "denselet.Model":
     with taking_notes(), custom_object_scope(custom_objects):
-        if not isinstance(model := rebuild(entry), Model):
+        if not isinstance(model := rebuild(entry), denselet.Model):
             raise ValueError(f"Expected it to describe a model, but got a {type(model).__name__}.")
         if compile and entry.get("compile_config"):
             try:
@@ -164,11 +169,11 @@ def _rebuild(entry: Config, custom_objects: CustomObjects, compile: bool) -> Mod
     return model
 
 
-def _with_hook(model: Model, hook: str) -> list[Any]:
+def _with_hook(model: Saveable, hook: str) -> list[Any]:
     return [part for _, part in weights.parts(model) if overrides(part, hook)]
 
 
-def _warn_of_assets(model: Model, hook: str, whole: str) -> None:
+def _warn_of_assets(model: Saveable, hook: str, whole: str) -> None:
     for part in _with_hook(model, hook)[:1]:
         warn(
             f"Weights alone leave out assets, so `{type(part).__name__}.{hook}` is not called. "
@@ -176,7 +181,7 @@ def _warn_of_assets(model: Model, hook: str, whole: str) -> None:
         )
 
 
-def _carry_out(model: Model, plan: state.Plan) -> None:
+def _carry_out(model: Saveable, plan: state.Plan) -> None:
     if not any(_with_hook(model, hook) for hook in LOADING):
         state.carry_out(plan)
         return
@@ -184,7 +189,7 @@ def _carry_out(model: Model, plan: state.Plan) -> None:
     with state.undone_on_error(parts):
         state.carry_out(plan)
     for part in parts:
-        if isinstance(part, Model):
+        if isinstance(part, Saveable):
             part._forget_steps()  # They hold the attributes that the hooks have just changed.
 
 
@@ -207,7 +212,7 @@ def _require_ending(path: FilePath, endings: tuple[str, ...], overwrite: bool) -
     raise ValueError(f"Expected a file name that ends in {' or '.join(endings)}, but got {path}.")
 
 
-def _require_built(model: Model) -> None:
+def _require_built(model: Saveable) -> None:
     if not model.built:
         raise ValueError(
             f"{model.name} has no weights yet. Give it an `Input`, or call it on data."

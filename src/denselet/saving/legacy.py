@@ -8,11 +8,11 @@ from typing import Any
 from denselet import _hooks
 from denselet.core.variable import Variable
 from denselet.layers import Layer
-from denselet.models import Model
 from denselet.optimizers.optimizer import resume
 from denselet.saving import state, weights
 from denselet.saving.hdf5 import Contents, join
 from denselet.saving.objects import Config
+from denselet.saving.saveable import Saveable
 
 ATTRIBUTES = ("layer_names", "model_config", "training_config", "weight_names")
 _OWN = "top_level_model_weights"
@@ -24,7 +24,7 @@ def is_layout_of(contents: Contents) -> bool:
     return "model_weights" in contents.groups or bool(_names(contents, "", "layer_names"))
 
 
-def gather(model: Model, entry: Config | None, keras_version: str) -> Contents:
+def gather(model: Saveable, entry: Config | None, keras_version: str) -> Contents:
     """Lay out a whole model, given its `entry`, or else only its weights."""
     _refuse_hooks(model, _hooks.SAVING, bool(entry and entry.get("compile_config")))
     contents, root = Contents(), "model_weights" if entry else ""
@@ -73,7 +73,7 @@ def entry_in(contents: Contents) -> Config:
 
 
 def plan(
-    model: Model, contents: Contents, skip_mismatch: bool = False, by_name: bool = False
+    model: Saveable, contents: Contents, skip_mismatch: bool = False, by_name: bool = False
 ) -> state.Plan:
     _refuse_hooks(model, _hooks.LOADING, "optimizer_weights" in contents.groups)
     root = "model_weights" if "model_weights" in contents.groups else ""
@@ -105,7 +105,7 @@ def plan_optimizer(variables: Sequence[Any], contents: Contents) -> state.Plan:
     return [partial(resume, variables, state.numbered(arrays))]
 
 
-def _refuse_hooks(model: Model, hooks: Sequence[str], include_optimizer: bool) -> None:
+def _refuse_hooks(model: Saveable, hooks: Sequence[str], include_optimizer: bool) -> None:
     for _, part in weights.parts(model, include_optimizer):
         for hook in hooks:
             if _hooks.overrides(part, hook):

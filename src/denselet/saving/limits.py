@@ -19,7 +19,7 @@ from denselet.core import nest
 from denselet.core.symbolic import Call
 from denselet.core.tensor import Tensor
 from denselet.layers import Lambda, Layer, OneHot, PiecewiseLinearEmbedding, observer
-from denselet.models import Model
+from denselet.saving.saveable import Saveable
 
 MAX_WEIGHTS = 2**30  # As many as the largest file holds.
 MAX_ROW_SIZE = 2**22
@@ -113,7 +113,7 @@ def rehearse(described: Collection[Layer]) -> list[str]:
         for weight in layer._own_weights:
             spent.before_weight(layer, weight.shape)
         try:
-            if isinstance(layer, Model):
+            if isinstance(layer, Saveable):
                 _retrace(layer, is_described=layer in described)
         except PastLimit:
             raise
@@ -125,7 +125,7 @@ def rehearse(described: Collection[Layer]) -> list[str]:
     return warnings
 
 
-def require_held(model: Model, held: int) -> None:
+def require_held(model: Saveable, held: int) -> None:
     """A layer's own `save_own_variables` may store fewer values than loading would allocate."""
     if (size := sum(_size(weight.shape) for weight in model.weights)) > held + _SLACK:
         raise PastLimit(
@@ -134,14 +134,15 @@ def require_held(model: Model, held: int) -> None:
         )
 
 
-def _retrace(model: Model, is_described: bool) -> None:
+def _retrace(model: Saveable, is_described: bool) -> None:
     if model._wiring:
         for call in model._wiring.calls:
             is_layer = isinstance(call.operation, Layer)
             metered = call.operation if is_layer else partial(metered_op, call.operation)
             Call(metered, call.args, call.kwargs).record()
     elif is_described and model._first_input_shape:
-        model._trace_on_stand_ins(model._first_input_shape)
+        require_modest_shapes(model._first_input_shape)
+        model._trace_on_placeholders(model._first_input_shape)
 
 
 def _active() -> Budget | None:
@@ -160,7 +161,7 @@ def _spend(calls: float = 0, values: float = 0) -> None:
 
 def _require_modest_layer(layer: Layer, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
     match layer:
-        case Model(_wiring=wiring):
+        case Saveable(_wiring=wiring):
             for call in wiring.calls if wiring else ():
                 if not isinstance(call.operation, Layer):  # Layers pay for themselves.
                     _spend(calls=1)

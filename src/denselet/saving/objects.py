@@ -15,9 +15,9 @@ from denselet.core.tensor import Tensor
 from denselet.layers.layer import Layer
 from denselet.losses import Loss
 from denselet.metrics import Metric
-from denselet.models import Model
 from denselet.saving import builtin, dialect, limits, registry
 from denselet.saving.registry import CustomObjects
+from denselet.saving.saveable import Saveable
 
 Config = dict[str, Any]
 
@@ -133,7 +133,9 @@ def tagged(class_name: str, config: Any) -> Config:
 
 
 def class_name_of(part: object) -> str:
-    return "Functional" if type(part) is Model else type(part).__name__
+    return (
+        "Functional" if type(part) is builtin.find("Functional", "keras") else type(part).__name__
+    )
 
 
 def construct(maker: Any, config: Mapping[str, Any]) -> Any:
@@ -168,9 +170,9 @@ def _describe_object(part: Any) -> Config:
         else:
             registered_name = _note_custom(type(part), registry.get_registered_name(type(part)))
             _note_forgotten_arguments(part, config, notes)
-        if type(part) is Model:
+        if builtin.is_functional(part):
             module, registered_name = "keras.src.models.functional", "Functional"
-        if not (isinstance(part, Model) and "layers" in config):
+        if not (isinstance(part, Saveable) and "layers" in config):
             config = describe(config, owner=config.get("name", type(part).__name__))
             limits.require_modest(config)
         entry = {"module": module, **tagged(class_name_of(part), config)}
@@ -228,7 +230,7 @@ def _rebuild_object(entry: Config, argument: str) -> Any:
         maker, config = _find(entry["class_name"], entry, argument), entry.get("config") or {}
         if not isinstance(maker, type):
             raise ValueError(f"Expected {entry['class_name']!r} to be a class.")
-        if issubclass(maker, Model) and (isinstance(config, list) or "layers" in config):
+        if issubclass(maker, Saveable) and (isinstance(config, list) or "layers" in config):
             part = maker.from_config({"layers": config} if isinstance(config, list) else config)
         else:
             if "module" not in entry and isinstance(axes := config.get("axis"), list):
@@ -241,7 +243,7 @@ def _rebuild_object(entry: Config, argument: str) -> Any:
         if _builds_from_config(part) and (build_config := entry.get("build_config")):
             build_config = rebuild(build_config)
             limits.require_modest_shapes([build_config.get(key) for key in _BUILD_SHAPES])
-            if isinstance(part, Model) or not part.built:
+            if isinstance(part, Saveable) or not part.built:
                 part.build_from_config(build_config)
         return part
 
@@ -250,7 +252,7 @@ def _builds_from_config(part: Any) -> bool:
     """Other layers are built when their model calls them."""
     hooks = ("get_build_config", "build_from_config")
     is_own = isinstance(part, Layer) and any(_hooks.overrides(part, hook) for hook in hooks)
-    return is_own or isinstance(part, Model)
+    return is_own or isinstance(part, Saveable)
 
 
 def _find(name: str, entry: Config, argument: str) -> Any:

@@ -12,23 +12,23 @@ from denselet._catalog import snake_case
 from denselet._hooks import STORING, overrides, refuse
 from denselet.layers import Layer
 from denselet.metrics import Metric
-from denselet.models import Model
 from denselet.random import SeedGenerator
 from denselet.saving import assets, state
 from denselet.saving.hdf5 import Contents, join
 from denselet.saving.objects import class_name_of
+from denselet.saving.saveable import Saveable
 
 _STREAMS = "denselet_random_streams"  # Beside a layer's `vars`, where Keras does not look.
 _NOT_LAYERS = ("optimizer", "metrics")
 
 
-def parts(model: Model, include_optimizer: bool = True) -> list[tuple[str, Any]]:
+def parts(model: Saveable, include_optimizer: bool = True) -> list[tuple[str, Any]]:
     """All that has state to save, each with its path in the file."""
     optimizer = [("optimizer", model.optimizer)] if include_optimizer and model.optimizer else []
     return [*_walk(model, "", set()), *optimizer]
 
 
-def gather(model: Model, include_optimizer: bool = True) -> Contents:
+def gather(model: Saveable, include_optimizer: bool = True) -> Contents:
     contents = Contents()
     for path, part in parts(model, include_optimizer):
         for metric in part._held(Metric) if isinstance(part, Layer) else ():
@@ -44,7 +44,7 @@ def gather(model: Model, include_optimizer: bool = True) -> Contents:
 
 
 def plan(
-    model: Model, contents: Contents, skip_mismatch: bool = False, assets_root: str | None = None
+    model: Saveable, contents: Contents, skip_mismatch: bool = False, assets_root: str | None = None
 ) -> state.Plan:
     stores: dict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
     for path, array in contents.arrays.items():
@@ -71,7 +71,7 @@ def plan(
     return steps
 
 
-def resume_random_streams(model: Model, contents: Contents) -> None:
+def resume_random_streams(model: Saveable, contents: Contents) -> None:
     """Let dropout and noise carry on where they were, if Denselet wrote the file."""
     for path, layer in _walk(model, "", set()):
         if (positions := contents.arrays.get(join(path, _STREAMS))) is not None:
@@ -99,8 +99,10 @@ def _walk(holder: Any, path: str, seen: set[Layer]) -> Iterator[tuple[str, Layer
             return
         seen.add(holder)
         yield path, holder
-        children = vars(holder) | ({"layers": holder.layers} if isinstance(holder, Model) else {})
-        first = "layers" if isinstance(holder, Model) and holder._wiring else None
+        children = vars(holder) | (
+            {"layers": holder.layers} if isinstance(holder, Saveable) else {}
+        )
+        first = "layers" if isinstance(holder, Saveable) and holder._wiring else None
         for name in sorted(children, key=lambda name: (name != first, name[0] == "_", name)):
             yield from _walk(children[name], join(path, name), seen)
     elif isinstance(holder, list | tuple | dict):

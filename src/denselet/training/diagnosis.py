@@ -16,7 +16,7 @@ from denselet.engine import graph
 from denselet.engine.graph import Op
 from denselet.losses.loss import Loss
 from denselet.metrics.metric import Metric
-from denselet.training.step import Step
+from denselet.runtime.step import Step
 
 SAMPLED_VALUES = 2**14  # Enough to judge by, and far cheaper than an epoch.
 WILD_SCALE = 1000

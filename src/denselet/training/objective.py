@@ -27,6 +27,16 @@ class Objective:
         self._output_trackers: dict[str, Mean] = {}
         self._watchers: list[tuple[Metric, int, bool]] | None = None
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What `compile` was given, but for the optimizer."""
+        return {
+            "loss": self.loss,
+            "loss_weights": self.loss_weights,
+            "metrics": self.requested,
+            "weighted_metrics": self.requested_weighted,
+        }
+
     def losses(self, names: Sequence[str]) -> list[Loss | None]:
         return _for_each(self._losses, names, "`loss`")
 

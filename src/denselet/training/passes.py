@@ -7,7 +7,7 @@ from typing import Literal
 from denselet._warnings import warn
 from denselet.callbacks import CallbackList
 from denselet.callbacks.callback import Logs
-from denselet.training.batches import Batches
+from denselet.runtime.batches import Batches
 
 
 class Pass:

@@ -15,10 +15,10 @@ from denselet.engine.gradients import gradients
 from denselet.engine.memory import ceil_div
 from denselet.layers.layer import Layer
 from denselet.metrics.metric import Metric
+from denselet.runtime.batches import ArrayBatches, Batches, run_all
+from denselet.runtime.checks import require_in_range
+from denselet.runtime.step import Step
 from denselet.training import diagnosis
-from denselet.training.batches import ArrayBatches, Batches, run_all
-from denselet.training.checks import require_in_range
-from denselet.training.step import Step
 from denselet.training.streaming import BlockBatches, StreamBatches
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from denselet.callbacks import CallbackList
 from denselet.core import nest
 from denselet.data.rows import Rows
 from denselet.data.streams import Stream
-from denselet.training.batches import ArrayBatches, Batches
-from denselet.training.checks import require_in_range
+from denselet.runtime.batches import ArrayBatches, Batches
+from denselet.runtime.checks import require_in_range
+from denselet.runtime.step import ROWS_PER_PREDICTION
 from denselet.training.passes import Pass
 from denselet.training.phases import choose_batch_size, step_for
 from denselet.training.shortcut import prepare_shortcut
-from denselet.training.step import ROWS_PER_PREDICTION
 from denselet.training.streaming import StreamBatches
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from denselet.core import nest, trace
 from denselet.core.tensor import Tensor
 from denselet.core.variable import Tally
 from denselet.engine.program import Program, Runner
-from denselet.training.step import ROWS_PER_PREDICTION, Step
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 
 if TYPE_CHECKING:
     from denselet.training.trainer import Trainer

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from denselet.data.streams import PyDataset, Stream, batches_of
-from denselet.training.batches import ArrayBatches
+from denselet.runtime.batches import ArrayBatches
 
 _NOTHING = object()
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from denselet import _hooks, optimizers
 from denselet._arguments import positive_integer, step_count
-from denselet._legacy import respelled
 from denselet.callbacks import CallbackList, History
 from denselet.callbacks.callback import Logs
+from denselet.compat.spellings import respelled
 from denselet.data.rows import Rows
 from denselet.data.streams import Blocks, Stream, is_stream, unpack
 from denselet.layers.layer import Layer
 from denselet.metrics.metric import Metric
-from denselet.training.batches import Batches
+from denselet.runtime.batches import Batches
 from denselet.training.diagnosis import warn_of_lopsided_split
 from denselet.training.objective import Objective
 from denselet.training.passes import Pass
@@ -240,10 +240,6 @@ class Trainer(Layer):
     def _predict_batch(self, x: Any) -> Any:
         # A subclass's `predict` or `predict_on_batch` is not applied again from within the other.
         return Trainer.predict(self, x, sys.maxsize, verbose=0)
-
-    def _arrange_inputs(self, x: Any, role: str) -> Any:
-        """Convert `x` to checked arrays, in the structure that `call` takes."""
-        raise NotImplementedError
 
     def _name_outputs(self, outputs: Any) -> list[str]:
         raise NotImplementedError

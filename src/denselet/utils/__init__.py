@@ -7,6 +7,7 @@ from denselet.callbacks.screen import (
     enable_interactive_logging,
     is_interactive_logging_enabled,
 )
+from denselet.compat.imports import other_names
 from denselet.data.streams import PyDataset
 from denselet.saving.registry import (
     CustomObjectScope,
@@ -14,7 +15,6 @@ from denselet.saving.registry import (
     get_custom_objects,
     register_keras_serializable,
 )
-from denselet.scripts.imports import other_names
 from denselet.utils import legacy
 from denselet.utils.categorical import to_categorical
 from denselet.utils.drawing import plot_model

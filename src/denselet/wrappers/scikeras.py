@@ -9,8 +9,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import type_of_target
 
 from denselet import losses, optimizers
-from denselet._legacy import Logs, refuse_keras_1
+from denselet._legacy import Logs
 from denselet._random import seeded
+from denselet.compat.spellings import refuse_keras_1
 from denselet.core import nest
 from denselet.models import Model
 from denselet.wrappers.estimators import Classifier, Estimator, Regressor
@@ -131,13 +132,7 @@ class Wrapper(Estimator):
             model.compile(**self._compile_arguments("rmsprop"))
         elif self._taken_by(Model.compile).keys() - taken or self._routed("optimizer"):
             given = self._compile_arguments(model.optimizer)
-            objective = model._require_compiled("fit")
-            own = {
-                "loss": objective.loss,
-                "loss_weights": objective.loss_weights,
-                "metrics": objective.requested,
-                "weighted_metrics": objective.requested_weighted,
-            }
+            own = model._require_compiled("fit").arguments
             model.compile(**own | {key: value for key, value in given.items() if value is not None})
 
     def _train(self, model: Model, X: Any, y: Any, arguments: dict[str, Any]) -> None:

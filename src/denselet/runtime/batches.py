@@ -5,8 +5,8 @@ from typing import Protocol
 from denselet._random import next_seed
 from denselet.engine.memory import ceil_div
 from denselet.engine.program import Order, Table
-from denselet.training.feeders import Arrays, feeder_for
-from denselet.training.step import Step
+from denselet.runtime.feeders import Arrays, feeder_for
+from denselet.runtime.step import Step
 
 _GRAIN = 32  # Data smaller than a batch shares its code with data of nearly its size.
 

@@ -9,9 +9,10 @@ from typing import Any
 from denselet.core import nest
 from denselet.core.symbolic import Call, KerasTensor
 from denselet.layers import InputLayer, Layer
-from denselet.models import Model, Sequential
+from denselet.models.model import Model
+from denselet.models.sequential import Sequential
 from denselet.models.wiring import Wiring
-from denselet.saving import operations
+from denselet.saving import limits, operations
 from denselet.saving.objects import Config, describe, rebuild, tagged, taking_notes
 
 # Keras notes `training=False` on every Dropout call, asked for or not. This marks a real request.
@@ -28,7 +29,7 @@ def describe_graph(model: Model) -> Config:
     return {"name": model.name, "trainable": model.trainable, **graph}
 
 
-def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Model:
+def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Any:
     model: Model
     with taking_notes():
         if "input_layers" in config:
@@ -40,7 +41,8 @@ def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Model:
             for entry in config["layers"]:
                 model._append(_rebuild_layer(entry))
             model._rewire()  # Once, where `add` would go over all the layers each time.
-            model.build_from_config({"input_shape": rebuild(config.get("build_input_shape"))})
+            limits.require_modest_shapes(shape := rebuild(config.get("build_input_shape")))
+            model.build_from_config({"input_shape": shape})
     model._trainable = config.get("trainable", True)  # The setter would overrule each layer's own.
     return model
 

@@ -6,8 +6,8 @@ from typing import Any
 from denselet.core import nest
 from denselet.core.symbolic import Call, KerasTensor
 from denselet.layers import Input, InputLayer, Layer
-from denselet.models import Model, Sequential
-from denselet.saving.objects import describe, rebuild, taking_notes
+from denselet.models.model import Model
+from denselet.models.sequential import Sequential
 from denselet.saving.registry import custom_object_scope
 
 
@@ -38,6 +38,8 @@ def clone_model(
 
 
 def _fresh(layer: Layer) -> Any:
+    from denselet.saving.objects import describe, rebuild, taking_notes
+
     with taking_notes() as notes:
         entry = describe(layer)
         with custom_object_scope(notes.custom):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from denselet.engine.memory import Total, ceil_div
 from denselet.engine.program import Order, Runner, Table
 from denselet.engine.threads import get_num_threads, map_in_threads
-from denselet.training.step import Step
+from denselet.runtime.step import Step
 
 # Python answers Ctrl-C only between native calls, so one does about this many multiply-adds' worth
 # of work: a few hundredths of a second.

@@ -10,8 +10,8 @@ from denselet.core.tensor import Tensor
 from denselet.core.trace import IndexCheck
 from denselet.engine import graph
 from denselet.engine.graph import Op
-from denselet.training.batches import run_all
-from denselet.training.step import Step
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import Step
 
 ROWS_AT_ONCE = 2**16
 

@@ -16,9 +16,23 @@ from denselet.engine import graph
 from denselet.engine.graph import Op
 from denselet.engine.memory import Port, ceil_div
 from denselet.engine.program import Program, Runner
-from denselet.layers.input import fed
 
 ROWS_PER_PREDICTION = 96  # Whole tiles for every product, and few enough to stay in the cache.
+
+
+def placeholder(dims: Dims) -> tuple[Port, Tensor]:
+    """A new port, and the tensor that each batch from it fills."""
+    port = Port(known_size(dims))
+    return port, ops.reshape(Tensor(port.feed(), (None, port.shape.columns)), dims)
+
+
+def placeholders(shapes: Any) -> Any:
+    """A batched tensor for a shape, or for each in a list or a dict."""
+    if isinstance(shapes, dict):
+        return {key: placeholders(shape) for key, shape in shapes.items()}
+    if isinstance(shapes[0], list | tuple | dict):
+        return [placeholders(shape) for shape in shapes]
+    return placeholder((None, *shapes[1:]))[1]
 
 
 @dataclass
@@ -36,7 +50,7 @@ class Step:
     ) -> None:
         self.shapes = shapes
         with trace.recording(training) as recording:
-            ports, self.inputs = zip(*map(fed, shapes), strict=True)
+            ports, self.inputs = zip(*map(placeholder, shapes), strict=True)
             self.outputs = formula(*self.inputs)
             self.results = [x for x in nest.flatten(self.outputs) if not isinstance(x, Kept | None)]
             self.ports: list[Port] = [*ports, *(Port(known_size(x.shape)) for x in self.results)]

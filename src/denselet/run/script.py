@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from denselet._legacy import other_spellings
-from denselet.scripts.scope import OutOfScopeError
+from denselet.compat.scope import OutOfScopeError
 
 STAND_INS = str(Path(__file__).with_name("stand_ins"))
 

@@ -9,8 +9,8 @@ from importlib.util import module_from_spec
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from denselet._legacy import MOVED
-from denselet.scripts.scope import LEFT_OUT_MODULES, LeftOut, find_left_out
+from denselet.compat.scope import LEFT_OUT_MODULES, LeftOut, find_left_out
+from denselet.compat.spellings import MOVED
 
 KERAS_VERSION = "3.16.0"  # The release whose numbers Denselet gives.
 

@@ -1,4 +1,4 @@
 import denselet
-from denselet.scripts.imports import serve
+from denselet.compat.imports import serve
 
 serve(__name__, denselet)

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import denselet
 from denselet import initializers, random
 from denselet._random import seed_denselet
+from denselet.compat.scope import NO_BRANCHES, OWN_DATA, OWN_LOOP, left_out
 from denselet.core.tensor import Tensor, TensorShape
 from denselet.core.variable import FreeVariable
-from denselet.scripts.scope import NO_BRANCHES, OWN_DATA, OWN_LOOP, left_out
-from denselet.scripts.tensorflow_ops import MATH, NN
+from denselet.run.tensorflow_ops import MATH, NN
 
 
 class PhysicalDevice(NamedTuple):

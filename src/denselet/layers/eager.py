@@ -1,6 +1,6 @@
 """Call a layer or a model on real data, at once."""
 
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
@@ -10,25 +10,26 @@ from denselet.core.tensor import Result, Tensor
 from denselet.core.variable import Variable
 from denselet.data.arrays import to_array
 from denselet.data.rows import as_inputs
-from denselet.layers.layer import Layer
-from denselet.training.batches import run_all
-from denselet.training.checks import require_in_range
-from denselet.training.step import ROWS_PER_PREDICTION, Kept, Step
-from denselet.training.trainer import Trainer
+from denselet.runtime.batches import run_all
+from denselet.runtime.checks import require_in_range
+from denselet.runtime.step import ROWS_PER_PREDICTION, Kept, Step
+
+if TYPE_CHECKING:
+    from denselet.layers.layer import Layer
 
 # So that calling a model in a loop traces it once.
-_last_steps: WeakKeyDictionary[Layer, tuple[Any, Step]] = WeakKeyDictionary()
+_last_steps: WeakKeyDictionary["Layer", tuple[Any, Step]] = WeakKeyDictionary()
 
 
-def call_now(layer: Layer, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+def call_now(layer: "Layer", inputs: Any, *args: Any, **kwargs: Any) -> Any:
     """Treat all the rows as one batch."""
     role = f"the input of {layer.name}"
 
     def convert(value: Any) -> Any:
         return as_inputs(value, lambda part: to_array(part, role))
 
-    wired = isinstance(layer, Trainer) and hasattr(layer, "inputs")
-    first = cast(Trainer, layer)._arrange_inputs(inputs, "x") if wired else convert(inputs)
+    wired = layer._wiring is not None
+    first = layer._arrange_inputs(inputs, "x") if wired else convert(inputs)
     rest = nest.map_leaves(lambda x: convert(x) if getattr(x, "ndim", 0) else x, (args, kwargs))
     given = nest.flatten((first, rest))
     arrays = [leaf for leaf in given if isinstance(leaf, np.ndarray)]
@@ -77,7 +78,7 @@ def _keep_if_unbatched(output: Any) -> Any:
     return Kept(variable)
 
 
-def _fingerprint(layer: Layer) -> list[Any] | None:
+def _fingerprint(layer: "Layer") -> list[Any] | None:
     """All that a model's trace depends on, or None if it runs a user's code, which may vary."""
     marks: list[Any] = [layer.trainable]
     for inner in layer._inner_layers:

@@ -1,0 +1,1 @@
+"""`denselet run`: a script written for Keras or TensorFlow, run unchanged."""

@@ -1,1 +1,0 @@
-"""What lets a script written for Keras or TensorFlow run unchanged."""
