@@ -9,6 +9,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +17,8 @@ import xlsxwriter
 
 import denselet
 from denselet import layers, ops
-from denselet.saving import archive, hdf5, legacy, limits, model_from_bytes, model_from_json
+from denselet.core import budget
+from denselet.saving import archive, hdf5, legacy, model_from_bytes, model_from_json
 
 resource = pytest.importorskip("resource")
 
@@ -80,6 +82,8 @@ CONFIGS = {
     "nesting with an input": stack([1], doubling(12), doubling(12)),
     "tile": graph("Tile", ROW, repeats=[1, 60_000, 1]),
     "repeat": graph("Repeat", ROW, 60_000, 1),
+    "repeat by a list": graph("Repeat", ROW, [60_000], 1),
+    "einsum": graph("Einsum", "bij,bkl->b", COLUMN, ROW),
     "take": graph("Take", ROW, [0] * 60_000, axis=1),
     "index": graph(
         "GetItem",
@@ -106,7 +110,7 @@ def test_a_config_cannot_ask_for_unbounded_work(name):
 
 
 def test_layers_are_counted(monkeypatch):
-    monkeypatch.setattr("denselet.saving.limits.MAX_CALLS", 50)
+    monkeypatch.setattr("denselet.core.budget.MAX_CALLS", 50)
     with pytest.raises(ValueError, match="up to 50 uses"):
         model_from_json(json.dumps(stack([1], *[part("Identity")] * 51)))
 
@@ -158,7 +162,7 @@ def test_the_tightest_limit_that_saves_also_loads(limit, make, name, tmp_path, m
     model, path = make(), tmp_path / name
 
     def saves(size):
-        monkeypatch.setattr(limits, limit, size)
+        monkeypatch.setattr(budget, limit, size)
         with suppress(ValueError):
             return bool(model.save(path) or path.stat().st_size)
         return False
@@ -192,10 +196,24 @@ def test_a_table_model_that_would_not_load_is_not_saved(tmp_path, monkeypatch):
     model = denselet.TableRegressor(preset="fast", epochs=1).fit(np.eye(30), np.arange(30.0))
     model.save(path := tmp_path / "m.denselet")
     earlier = path.read_bytes()
-    monkeypatch.setattr(limits, "MAX_CALLS", 2)
+    monkeypatch.setattr(budget, "MAX_CALLS", 2)
     with pytest.raises(ValueError, match="too large to load"):
         model.save(path)
     assert path.read_bytes() == earlier
+
+
+def test_what_a_users_own_code_makes_on_the_way_is_free(tmp_path, monkeypatch):
+    def twos(shape, dtype=None):
+        return ops.ones(shape) * 2
+
+    def widest(x):
+        return ops.max(ops.tile(x, (1, 9)), axis=1, keepdims=True)
+
+    monkeypatch.setattr(budget, "MAX_ROW_SIZE", 10)
+    model = in_a_line(8, layers.Dense(8, kernel_initializer=twos), layers.Lambda(widest))
+    model.save(path := tmp_path / "m.keras")
+    loaded = denselet.models.load_model(path, {"twos": twos, "widest": widest})
+    assert loaded(np.ones((1, 8))) == 16
 
 
 def test_a_step_has_a_largest_number_of_operations():
@@ -233,9 +251,20 @@ def test_changed_bytes_in_hdf5_raise_at_worst(tmp_path):
     assert MemoryError not in causes
 
 
-def test_an_hdf5_attribute_cannot_claim_more_than_the_file_holds():
-    data = hdf5.encode(hdf5.Contents(groups={"": {"layer_names": ["a"] * 77}}))
-    data = data.replace((77).to_bytes(8, "little"), (2**30).to_bytes(8, "little"))
+@pytest.mark.parametrize("owner", ["/", "array"])
+def test_an_hdf5_attribute_cannot_claim_more_than_the_file_holds(owner):
+    with h5py.File(buffer := io.BytesIO(), "w") as file:
+        file["array"] = [1.0]
+        file[owner].attrs["layer_names"] = ["a"] * 77
+    data = buffer.getvalue().replace((77).to_bytes(8, "little"), (2**30).to_bytes(8, "little"))
+    with pytest.raises(ValueError, match="more than the file holds"):
+        hdf5.decode(data, legacy.ATTRIBUTES)
+
+
+def test_hdf5_strings_cannot_share_their_text_without_bound():
+    data = hdf5.encode(hdf5.Contents(groups={"": {"layer_names": ["a" * 100_000, *"b" * 99]}}))
+    start = data.index((100_000).to_bytes(4, "little"), data.index(b"layer_names"))
+    data = data[:start] + data[start : start + 16] * 100 + data[start + 1600 :]
     with pytest.raises(ValueError, match="more than the file holds"):
         hdf5.decode(data, legacy.ATTRIBUTES)
 

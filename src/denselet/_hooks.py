@@ -40,6 +40,11 @@ LOADING = ("load_own_variables", "load_assets")
 STORING = _each(" ".join(SAVING + LOADING), "keep that state in a layer")
 
 
+def is_builtin(code: object) -> bool:
+    """Whether a class or a function, or the class of an object, is Denselet's own."""
+    return (getattr(code, "__module__", None) or "").startswith("denselet.")
+
+
 def overrides(part: object, hook: str) -> bool:
     """Whether `hook` is the user's own, in a subclass or as a function set on the object."""
     found = getattr(part, "__dict__", {}).get(hook)
@@ -48,8 +53,7 @@ def overrides(part: object, hook: str) -> bool:
     if found is None:
         return False
     function = found.fget if isinstance(found, property) else found
-    module = getattr(function, "__module__", None) or ""
-    return callable(function) and not module.startswith("denselet.")
+    return callable(function) and not is_builtin(function)
 
 
 def refuse(part: object, refusals: Refusals) -> None:

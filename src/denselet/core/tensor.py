@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 import denselet  # Operators are the public ops by another spelling, so they find them by name.
+from denselet.core import budget
 from denselet.engine import graph
 from denselet.engine.graph import Node, Op, Shape
 from denselet.engine.memory import Matrix
@@ -39,8 +40,12 @@ def known_size(dims: Dims) -> int:
     return math.prod(size for size in dims if size is not None)
 
 
-def require_size(dims: Dims, what: str = "a tensor") -> None:
-    if known_size(dims) > MAX_SIZE or any(size is not None and size < 1 for size in dims):
+def require_size(dims: Dims, what: str = "a tensor", by_row: bool = True) -> None:
+    """Weights are not `by_row`: what a file holds limits them, and not the size of a row."""
+    values = known_size(dims)
+    if by_row:
+        budget.require_row(what, values)
+    if values > MAX_SIZE or any(size is not None and size < 1 for size in dims):
         raise ValueError(f"Expected {what} to hold 1 to {MAX_SIZE:,} values, but got shape {dims}.")
 
 
@@ -84,7 +89,7 @@ class Tensor:
     dtype = "float32"
 
     def __init__(self, node: Node, shape: Dims) -> None:
-        require_size(shape)
+        require_size(shape, by_row=None in shape)
         self._node = node
         self.shape: Dims = TensorShape(shape)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from denselet import _hooks, activations, constraints, initializers, ops, regularizers
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
 from denselet.compat.spellings import respelled
-from denselet.core import nest, trace
+from denselet.core import budget, nest, trace
 from denselet.core.store import read_numbered, write_numbered
 from denselet.core.symbolic import Call
 from denselet.core.tensor import (
@@ -184,7 +184,7 @@ class Layer(Configurable):
             raise TypeError(f"Expected the shape first. Write add_weight(name={shape!r}, ...).")
         shape = () if shape is None else tuple(map(int, np.atleast_1d(shape)))
         observer.current().before_weight(self, shape)
-        require_size(shape, f"a weight of {self.name}")
+        require_size(shape, f"a weight of {self.name}", by_row=False)
         fill = initializers.get("glorot_uniform" if initializer is None else initializer)
         with trace.paused():
             values = np.asarray(fill(shape, dtype="float32"))
@@ -388,7 +388,7 @@ def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(build)
     def build_and_mark(layer: Layer, *args: Any, **kwargs: Any) -> None:
-        with trace.paused():
+        with trace.paused(), budget.charging(None):  # `add_weight` is charged by the observer.
             build(layer, *args, **kwargs)
         _, *given = inspect.signature(build).bind(layer, *args, **kwargs).arguments.items()
         layer.built, layer._built_with = True, SimpleNamespace(**dict(given))

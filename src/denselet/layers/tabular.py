@@ -7,6 +7,7 @@ import numpy as np
 
 from denselet import initializers, ops, random
 from denselet._arguments import positive_integer
+from denselet.core import budget
 from denselet.core.tensor import Dims, Tensor
 from denselet.core.variable import Setting
 from denselet.layers.layer import Layer, catalog
@@ -71,6 +72,7 @@ class PiecewiseLinearEmbedding(Layer):
 
     def call(self, inputs: Tensor) -> Tensor:
         columns = ops.shape(inputs)[1]
+        budget.charge(self.name, self.bins**2)
         below = np.tri(self.bins + 1, self.bins, k=-1)
         centred = below - below.mean(axis=0)  # To spare the biases.
         heights = ops.reshape(ops.matmul(centred, self.rises), (-1, self.output_dim))
@@ -102,6 +104,7 @@ class OneHot(Layer):
         self.sizes = [positive_integer("sizes", size) for size in sizes]
 
     def call(self, codes: Tensor) -> Tensor:
+        budget.require_row(self.name, sum(self.sizes))
         wanted = [(i, code) for i, size in enumerate(self.sizes) for code in range(1, max(size, 2))]
         columns, values = map(list, zip(*wanted, strict=True))
         return ops.equal(codes[:, columns], values)

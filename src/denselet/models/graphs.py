@@ -41,7 +41,7 @@ def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Any:
             for entry in config["layers"]:
                 model._append(_rebuild_layer(entry))
             model._rewire()  # Once, where `add` would go over all the layers each time.
-            limits.require_modest_shapes(shape := rebuild(config.get("build_input_shape")))
+            limits.check_shapes(shape := rebuild(config.get("build_input_shape")))
             model.build_from_config({"input_shape": shape})
     model._trainable = config.get("trainable", True)  # The setter would overrule each layer's own.
     return model

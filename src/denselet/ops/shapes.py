@@ -1,5 +1,6 @@
 """Ops that move values about. NumPy works out where each goes, once, while tracing."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import NDArray
 
+from denselet.core import budget
 from denselet.core.symbolic import op
 from denselet.core.tensor import (
     Dims,
@@ -78,7 +80,11 @@ def get_item(x: Operand, key: Any) -> Tensor:
                 "a mask, and `keras.ops.take` or `keras.ops.take_along_axis` for positions."
             )
         key = key.numpy()
-    return rearrange(as_tensor(x), lambda places: places[key])
+    x, parts = as_tensor(x), key if isinstance(key, tuple) else [key]
+    if picks := [np.size(part) for part in parts if isinstance(part, list | tuple | np.ndarray)]:
+        narrowest = min((size for size in x.shape if size), default=1)
+        budget.require_row("indexing", known_size(x.shape) // narrowest * math.prod(picks))
+    return rearrange(x, lambda places: places[key])
 
 
 @op
@@ -118,6 +124,7 @@ def take(x: Operand, indices: Operand, axis: int | None = None) -> Tensor:
     x = as_tensor(x)
     if not isinstance(indices, Tensor):
         fixed = np.asarray(indices)
+        budget.require_row("take", fixed.size * _slice_size(x, axis))
         return rearrange(x, lambda places: places.take(fixed, axis))
     if axis is None:
         x = reshape(x, -1)
@@ -172,18 +179,32 @@ def repeat(x: Operand, repeats: int | Sequence[int], axis: int | None = None) ->
     x = as_tensor(x)
     if isinstance(repeats, int):
         require_size((*x.shape, repeats), "the repeated tensor")
+    else:
+        budget.require_row("repeat", known_size(x.shape) * float(np.max(repeats, initial=0)))
     return rearrange(x, lambda places: places.repeat(repeats, axis))
 
 
 @op
 def split(x: Operand, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
-    parts = np.split(places_along(as_tensor(x), axis, "split"), indices_or_sections)
+    x, cuts = as_tensor(x), indices_or_sections
+    count = cuts if isinstance(cuts, int | float) else np.size(cuts)
+    budget.require_row("split", known_size(x.shape) * count)  # Each part indexes all of `x`.
+    parts = np.split(places_along(x, axis, "split"), cuts)
     return [take(x, part, axis) for part in parts]
 
 
 @op
 def unstack(x: Operand, num: int | None = None, axis: int = 0) -> list[Tensor]:
-    return [take(x, place, axis) for place in places_along(as_tensor(x), axis, "unstack")]
+    positions = places_along(x := as_tensor(x), axis, "unstack")
+    budget.require_row("unstack", known_size(x.shape) * len(positions))
+    return [take(x, position, axis) for position in positions]
+
+
+def _slice_size(x: Tensor, axis: int | None) -> int:
+    """The values that one index along `axis` picks."""
+    if axis is None:
+        return 1
+    return known_size(x.shape) // (x.shape[normalize_axis_index(axis, x.ndim)] or 1)
 
 
 def places_along(x: Tensor, axis: int, verb: str) -> NDArray[np.intp]:
@@ -226,6 +247,7 @@ def common_dims(shapes: Sequence[Dims]) -> Dims:
         listed = " and ".join(map(str, shapes))
         advice = " Give both the same number of axes." if None in dims[1:] else ""
         raise ValueError(f"Shapes {listed} cannot be broadcast together.{advice}")
+    budget.require_row("broadcasting", known_size(dims))
     return dims
 
 

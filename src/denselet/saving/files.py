@@ -12,6 +12,7 @@ import denselet  # For the public `Model`, which is found by name like all that 
 from denselet._hooks import LOADING, overrides
 from denselet._version import __version__
 from denselet._warnings import warn
+from denselet.core.budget import LimitError
 from denselet.saving import archive, assets, hdf5, legacy, limits, state, weights
 from denselet.saving.archive import FilePath
 from denselet.saving.objects import Config, describe, rebuild, taking_notes
@@ -57,7 +58,7 @@ def model_to_bytes(
     """Return the content of a `.keras` file. Equal models give equal bytes."""
     entry = _describe(model, include_optimizer)
     contents = weights.gather(model, include_optimizer)
-    limits.require_held(model, contents.size)
+    limits.require_stored(model, contents.size)
     metadata = {"keras_version": KERAS_VERSION, "denselet_version": __version__, "date_saved": date}
     return archive.pack(
         {
@@ -79,7 +80,7 @@ def model_from_bytes(
     with archive.loading(source), ExitStack() as stack:
         config, contents, files = _open(data)
         entry = legacy.entry_in(contents) if config is None else json.loads(config)
-        with limits.budget(contents.size):
+        with limits.enforced(contents.size):
             model = _rebuild(entry, custom_objects, compile)
         if model.optimizer and model.built:
             model.optimizer.build(model.trainable_weights)
@@ -134,18 +135,18 @@ def model_from_json(
     json_string: str | bytes, custom_objects: CustomObjects = None
 ) -> "denselet.Model":
     """Build a model with new weights from what `to_json` returned."""
-    with archive.loading("the JSON"), limits.budget():
+    with archive.loading("the JSON"), limits.enforced():
         return _rebuild(json.loads(json_string), custom_objects, compile=True)
 
 
 def _describe(model: Saveable, include_optimizer: bool) -> Config:
-    with taking_notes() as notes, limits.budget():
+    with taking_notes() as notes, limits.enforced():
         try:
             entry: Config = describe(model)
             if include_optimizer and model.compiled:
                 entry["compile_config"] = model.get_compile_config()
-            notes.warnings += limits.rehearse(notes.described)
-        except limits.PastLimit as error:
+            notes.warnings += limits.dry_run(notes.described)
+        except LimitError as error:
             raise ValueError(
                 f"Cannot save {model.name}, as it would be too large to load. {error} "
                 "Keep it as a pickle."

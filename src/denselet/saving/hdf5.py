@@ -6,6 +6,7 @@ loop for ever or crash the process.
 
 import io
 import math
+import struct
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,11 @@ from numpy.typing import NDArray
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 MAX_PATH = 4096
 
-_CONTIGUOUS, _NO_ADDRESS = 1, 2**64 - 1  # From the HDF5 file format specification.
+_DAMAGED = "It is damaged: it describes more than the file holds."
+
+# From the HDF5 file format specification.
+_CONTIGUOUS, _NO_ADDRESS = 1, 2**64 - 1
+_ATTRIBUTE, _VARIABLE_LENGTH, _STRING = 12, 9, 1
 
 
 @dataclass
@@ -45,25 +50,32 @@ def encode(contents: Contents) -> bytes:
 
 def decode(data: bytes, attributes: tuple[str, ...]) -> Contents:
     """Read all the arrays, and those attributes whose names start as one of `attributes` does."""
-    import pyfive
+    from pyfive import Dataset, File
+    from pyfive.dataobjects import DataObjects, DatasetID
+    from pyfive.misc_low_level import SuperBlock
 
-    contents, file = Contents(), _Rationed(data)
-    pending, seen, room = [("", pyfive.File(file))], set(), len(data)
+    contents, file = Contents(), _BoundedReader(data)
+    root, heaps, seen, room = File(file), dict[int, Any](), set(), len(data)
+    pending = [("", SuperBlock(file, 0).offset_to_dataobjects)]
     while pending:
-        path, item = pending.pop()
-        if isinstance(item, pyfive.Dataset):
-            contents.arrays[path] = _array(path, item, room)
+        path, address = pending.pop()
+        header = DataObjects(file, address, global_heaps=heaps)
+        if header.is_dataset:
+            _checked_attributes(header, ("",))  # pyfive reads them all as it opens an array.
+            dataset = Dataset(path, DatasetID(header, noindex=True), root)
+            contents.arrays[path] = _array(path, dataset, room)
             room -= contents.arrays[path].nbytes
             continue
-        if item._dataobjects.offset in seen:
+        if address in seen:
             raise ValueError(f"The group {path!r} is a link to another group.")
         _require_short(path)
-        seen.add(item._dataobjects.offset)
-        contents.groups[path] = _attributes(item, attributes, file) if attributes else {}
-        for name, target in item._links.items():
+        seen.add(address)
+        found = map(header.unpack_attribute, _checked_attributes(header, attributes))
+        contents.groups[path] = {name: _text(value, file) for name, value in found}
+        for name, target in header.get_links().items():
             if isinstance(target, str):
                 raise ValueError(f"{name!r} is a link, and links are never followed.")
-            pending.append((join(path, name), item.get_lazy_view(name)))
+            pending.append((join(path, name), target))
     return contents
 
 
@@ -76,7 +88,7 @@ def _require_short(path: str) -> None:
         raise ValueError(f"Expected paths of up to {MAX_PATH:,} characters: {path[:60]!r}...")
 
 
-class _Rationed(io.BytesIO):
+class _BoundedReader(io.BytesIO):
     """A file that can be read only a few times over, so that no loop in its structure lasts."""
 
     def __init__(self, data: bytes) -> None:
@@ -91,7 +103,7 @@ class _Rationed(io.BytesIO):
     def spend(self, size: int) -> None:
         self._left -= max(size, 16)
         if self._left < 0:
-            raise ValueError("It is damaged: it describes more than the file holds.")
+            raise ValueError(_DAMAGED)
 
 
 def _array(path: str, dataset: Any, room: int) -> NDArray[Any]:
@@ -106,21 +118,31 @@ def _array(path: str, dataset: Any, room: int) -> NDArray[Any]:
     return np.asarray(dataset[()]).reshape(dataset.shape)
 
 
-def _attributes(group: Any, wanted: tuple[str, ...], file: _Rationed) -> dict[str, Any]:
-    header = group._dataobjects
-    unpack = header._attr_value
+def _checked_attributes(header: Any, wanted: tuple[str, ...]) -> list[int]:
+    """Find these attributes. pyfive makes room for as many values as one claims, so check that."""
+    from pyfive.dataobjects import determine_data_shape
 
-    def rationed(kind: Any, buffer: bytes, count: int, offset: int) -> Any:
-        file.spend(8 * count)  # pyfive makes room for `count` strings before it looks for them.
-        values = unpack(kind, buffer, count, offset)
-        file.spend(sum(len(value) for value in values if isinstance(value, bytes)))
-        return values
+    data, offsets = header.msg_data, []
+    for message in header.find_msg_type(_ATTRIBUTE):
+        start = message["offset_to_message"]
+        version, name_size, type_size = struct.unpack_from("<BxHH", data, start)
+        name_at, padding = (start + 8, 8) if version == 1 else (start + 9, 1)
+        if not data[name_at : name_at + name_size].decode(errors="replace").startswith(wanted):
+            continue
+        type_at = name_at + name_size + -name_size % padding
+        shape, _ = determine_data_shape(data, type_at + type_size + -type_size % padding)
+        if math.prod(shape or ()) > message["size"]:
+            raise ValueError(_DAMAGED)
+        if data[type_at] % 16 == _VARIABLE_LENGTH and data[type_at + 1] % 16 != _STRING:
+            raise ValueError("Expected attributes to hold text or numbers, and not sequences.")
+        offsets.append(start)
+    return offsets
 
-    header._attr_value = rationed
-    return {name: _text(value) for name, value in group.attrs.items() if name.startswith(wanted)}
 
-
-def _text(value: Any) -> Any:
+def _text(value: Any, file: _BoundedReader) -> Any:
     if isinstance(value, np.ndarray):
-        return [_text(item) for item in value]
-    return value.decode() if isinstance(value, bytes) else value
+        return [_text(item, file) for item in value]
+    if not isinstance(value, bytes):
+        return value
+    file.spend(len(value))  # Many strings may share one text.
+    return value.decode()

@@ -133,16 +133,14 @@ def tagged(class_name: str, config: Any) -> Config:
 
 
 def class_name_of(part: object) -> str:
-    return (
-        "Functional" if type(part) is builtin.find("Functional", "keras") else type(part).__name__
-    )
+    return "Functional" if builtin.is_functional(part) else type(part).__name__
 
 
 def construct(maker: Any, config: Mapping[str, Any]) -> Any:
     """Call `maker.from_config` with Keras's arguments made into Denselet's."""
     accepted = maker._arguments() if issubclass(maker, Configurable) else config
     config = dialect.from_keras(config, accepted)
-    limits.require_modest(config)
+    limits.check_arguments(config)
     arguments = rebuild(config, owner=config.get("name", ""))
     try:
         return maker.from_config(arguments)
@@ -174,7 +172,7 @@ def _describe_object(part: Any) -> Config:
             module, registered_name = "keras.src.models.functional", "Functional"
         if not (isinstance(part, Saveable) and "layers" in config):
             config = describe(config, owner=config.get("name", type(part).__name__))
-            limits.require_modest(config)
+            limits.check_arguments(config)
         entry = {"module": module, **tagged(class_name_of(part), config)}
         entry["registered_name"] = registered_name
         if _builds_from_config(part) and (build_config := part.get_build_config()):
@@ -237,12 +235,12 @@ def _rebuild_object(entry: Config, argument: str) -> Any:
                 config = config | {"axis": axes[0] if len(axes) == 1 else axes}  # As in Keras 2.
             part = construct(maker, config)
         if isinstance(part, Layer):
-            limits.meter(part)
+            limits.track(part)
             if number is not None:
                 notes.rebuilt[number] = part
         if _builds_from_config(part) and (build_config := entry.get("build_config")):
             build_config = rebuild(build_config)
-            limits.require_modest_shapes([build_config.get(key) for key in _BUILD_SHAPES])
+            limits.check_shapes([build_config.get(key) for key in _BUILD_SHAPES])
             if isinstance(part, Saveable) or not part.built:
                 part.build_from_config(build_config)
         return part
