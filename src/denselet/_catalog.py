@@ -4,7 +4,7 @@ import difflib
 import inspect
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self, TypeVar
 
 import denselet  # For `denselet.saving`, which needs this module and so is loaded on first use.
@@ -20,16 +20,30 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
-def unique_name(stem: str) -> str:
+def unique_name(stem: str, counts: Counter[str] = _names_given) -> str:
     """Return `dense`, then `dense_1`, `dense_2` and so on."""
-    count = _names_given[stem]
-    _names_given[stem] += 1
+    count = counts[stem]
+    counts[stem] += 1
     return f"{stem}_{count}" if count else stem
+
+
+def unused_name(stem: str, taken: Collection[str], counts: Counter[str] | None = None) -> str:
+    """The first of those names that is not `taken`. `counts` says where an earlier search ended."""
+    counts = Counter() if counts is None else counts
+    while (name := unique_name(stem, counts)) in taken:
+        pass
+    return name
 
 
 def forget_names() -> None:
     """Start `unique_name`'s numbering again."""
     _names_given.clear()
+
+
+def defined_within(package: str, namespace: Mapping[str, Any]) -> list[str]:
+    """A package's `__all__`: the classes and functions that it imports from its own modules."""
+    parts = ((name, part) for name, part in namespace.items() if callable(part))
+    return sorted(name for name, part in parts if part.__module__.startswith(f"{package}."))
 
 
 class Configurable:

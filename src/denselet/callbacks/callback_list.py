@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, Self, TypeVar
 
+from denselet._hooks import is_builtin
 from denselet.callbacks.callback import HOOKS, Callback, Logs, Reporter
 from denselet.callbacks.history import History
 from denselet.callbacks.progbar_logger import ProgbarLogger
@@ -149,6 +150,5 @@ def _listens_for(callback: Callback) -> set[str]:
 def _may_print_during_run(callback: Callback) -> bool:
     """Whether `callback` prints, or runs code of the user's, between the display's lines."""
     hooks = _listens_for(callback) - {"on_train_begin", "on_train_end"}
-    modules = (getattr(getattr(callback, name), "__module__", None) or "" for name in hooks)
     reports = isinstance(callback, Reporter) and bool(callback.verbose)
-    return reports or not all(module.startswith("denselet.") for module in modules)
+    return reports or not all(is_builtin(getattr(callback, name)) for name in hooks)

@@ -12,7 +12,7 @@ from typing import Any
 from denselet.compat.scope import LEFT_OUT_MODULES, LeftOut, find_left_out
 from denselet.compat.spellings import MOVED
 
-KERAS_VERSION = "3.16.0"  # The release whose numbers Denselet gives.
+KERAS_VERSION = "3.16.0"  # The release whose numbers Denselet gives, and whose files it writes.
 
 
 def version() -> str:
@@ -20,12 +20,16 @@ def version() -> str:
     return KERAS_VERSION
 
 
-def other_names(module: str, own: Callable[[str], Any] | None = None) -> Callable[[str], Any]:
+def _nothing(name: str) -> Any:
+    raise AttributeError(name)
+
+
+def other_names(module: str, own: Callable[[str], Any] = _nothing) -> Callable[[str], Any]:
     """Make a `__getattr__` that adds old and left-out names to those that `own` finds."""
 
     def attribute(name: str) -> Any:
         try:
-            return (own or _nothing)(name)
+            return own(name)
         except AttributeError as error:
             if found := _moved(module, name) or find_left_out(_path(module, name)):
                 return found
@@ -120,7 +124,3 @@ def _moved(module: str, name: str) -> Any:
     if (today := MOVED.get(_path(module, name))) is None:
         return None
     return reduce(getattr, filter(None, today.split(".")), sys.modules["denselet"])
-
-
-def _nothing(name: str) -> Any:
-    raise AttributeError(name)

@@ -1,104 +1,76 @@
 """Layers."""
 
+from denselet._catalog import defined_within
 from denselet.compat.imports import other_names
-from denselet.layers.activation import ELU, LeakyReLU, PReLU, ReLU, Softmax
-from denselet.layers.core import Activation, Dense, Embedding, Identity, Lambda
-from denselet.layers.encoding import CategoryEncoding, Discretization, IntegerLookup
-from denselet.layers.input import Input, InputLayer
-from denselet.layers.input_spec import InputSpec
-from denselet.layers.layer import Layer, catalog
+from denselet.layers.activation import (
+    ELU as ELU,
+    LeakyReLU as LeakyReLU,
+    PReLU as PReLU,
+    ReLU as ReLU,
+    Softmax as Softmax,
+)
+from denselet.layers.core import (
+    Activation as Activation,
+    Dense as Dense,
+    Embedding as Embedding,
+    Identity as Identity,
+    Lambda as Lambda,
+)
+from denselet.layers.encoding import (
+    CategoryEncoding as CategoryEncoding,
+    Discretization as Discretization,
+    IntegerLookup as IntegerLookup,
+)
+from denselet.layers.input import Input as Input, InputLayer as InputLayer
+from denselet.layers.input_spec import InputSpec as InputSpec
+from denselet.layers.layer import Layer as Layer, catalog as catalog
 from denselet.layers.merging import (
-    Add,
-    Average,
-    Concatenate,
-    Dot,
-    Maximum,
-    Minimum,
-    Multiply,
-    Subtract,
-    add,
-    average,
-    concatenate,
-    dot,
-    maximum,
-    minimum,
-    multiply,
-    subtract,
+    Add as Add,
+    Average as Average,
+    Concatenate as Concatenate,
+    Dot as Dot,
+    Maximum as Maximum,
+    Minimum as Minimum,
+    Multiply as Multiply,
+    Subtract as Subtract,
+    add as add,
+    average as average,
+    concatenate as concatenate,
+    dot as dot,
+    maximum as maximum,
+    minimum as minimum,
+    multiply as multiply,
+    subtract as subtract,
 )
 from denselet.layers.normalization import (
-    BatchNormalization,
-    LayerNormalization,
-    Normalization,
-    Rescaling,
-    UnitNormalization,
+    BatchNormalization as BatchNormalization,
+    LayerNormalization as LayerNormalization,
+    Normalization as Normalization,
+    Rescaling as Rescaling,
+    UnitNormalization as UnitNormalization,
 )
 from denselet.layers.regularization import (
-    ActivityRegularization,
-    AlphaDropout,
-    Dropout,
-    GaussianDropout,
-    GaussianNoise,
-    SpatialDropout1D,
+    ActivityRegularization as ActivityRegularization,
+    AlphaDropout as AlphaDropout,
+    Dropout as Dropout,
+    GaussianDropout as GaussianDropout,
+    GaussianNoise as GaussianNoise,
+    SpatialDropout1D as SpatialDropout1D,
 )
-from denselet.layers.reshaping import Flatten, GlobalAveragePooling1D, GlobalMaxPooling1D, Reshape
-from denselet.layers.tabular import CategoryEmbedding, OneHot, PiecewiseLinearEmbedding, Scale
+from denselet.layers.reshaping import (
+    Flatten as Flatten,
+    GlobalAveragePooling1D as GlobalAveragePooling1D,
+    GlobalMaxPooling1D as GlobalMaxPooling1D,
+    Reshape as Reshape,
+)
+from denselet.layers.tabular import (
+    CategoryEmbedding as CategoryEmbedding,
+    OneHot as OneHot,
+    PiecewiseLinearEmbedding as PiecewiseLinearEmbedding,
+    Scale as Scale,
+)
 
-__all__ = [
-    "ELU",
-    "Activation",
-    "ActivityRegularization",
-    "Add",
-    "AlphaDropout",
-    "Average",
-    "BatchNormalization",
-    "CategoryEmbedding",
-    "CategoryEncoding",
-    "Concatenate",
-    "Dense",
-    "Discretization",
-    "Dot",
-    "Dropout",
-    "Embedding",
-    "Flatten",
-    "GaussianDropout",
-    "GaussianNoise",
-    "GlobalAveragePooling1D",
-    "GlobalMaxPooling1D",
-    "Identity",
-    "Input",
-    "InputLayer",
-    "InputSpec",
-    "IntegerLookup",
-    "Lambda",
-    "Layer",
-    "LayerNormalization",
-    "LeakyReLU",
-    "Maximum",
-    "Minimum",
-    "Multiply",
-    "Normalization",
-    "OneHot",
-    "PReLU",
-    "PiecewiseLinearEmbedding",
-    "ReLU",
-    "Rescaling",
-    "Reshape",
-    "Scale",
-    "Softmax",
-    "SpatialDropout1D",
-    "Subtract",
-    "UnitNormalization",
-    "add",
-    "average",
-    "concatenate",
-    "deserialize",
-    "dot",
-    "maximum",
-    "minimum",
-    "multiply",
-    "serialize",
-    "subtract",
-]
+__all__ = [*defined_within(__name__, globals()), "deserialize", "serialize"]
 
 serialize, deserialize = catalog.serialize, catalog.deserialize
 __getattr__ = other_names(__name__)

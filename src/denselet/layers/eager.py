@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
+from denselet._hooks import is_builtin
 from denselet.core import nest, trace
 from denselet.core.tensor import Result, Tensor
 from denselet.core.variable import Variable
@@ -49,9 +50,7 @@ def call_now(layer: "Layer", inputs: Any, *args: Any, **kwargs: Any) -> Any:
 
     shapes = [(None, *array.shape[1:]) for array in arrays]
     plain = wired and not args and kwargs.keys() <= {"training"}
-    marks = (
-        _fingerprint(layer) if plain and type(layer).__module__.startswith("denselet.") else None
-    )
+    marks = _fingerprint(layer) if plain and is_builtin(layer) else None
     known, step = _last_steps.get(layer, (None, None)) if marks else (None, None)
     if not step or known != (marks, kwargs):
         step = Step(formula, shapes)
@@ -85,13 +84,8 @@ def _fingerprint(layer: "Layer") -> list[Any] | None:
         settings = [value for name, value in vars(inner).items() if not name.startswith("_")]
         code = [type(inner), *filter(callable, settings)]
         inside = _fingerprint(inner)
-        if not inside or not all(
-            getattr(x, "__module__", "").startswith("denselet.") for x in code
-        ):
+        if not inside or not all(map(is_builtin, code)):
             return None
-        marks += [
-            ref(inner),
-            [id(x) if isinstance(x, Tensor) else repr(x) for x in settings],
-            inside,
-        ]
+        values = [id(x) if isinstance(x, Tensor) else repr(x) for x in settings]
+        marks += [ref(inner), values, inside]
     return marks

@@ -77,7 +77,7 @@ class Layer(Configurable):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if cls.__module__.startswith("denselet.") and "__init__" in vars(cls):
+        if _hooks.is_builtin(cls) and "__init__" in vars(cls):
             cls.__init__ = respelled(cls.__init__)  # type: ignore[method-assign]
         if "build" in vars(cls):
             cls.build = _marking_built(cls.build)  # type: ignore[method-assign]
@@ -293,7 +293,7 @@ class Layer(Configurable):
         config = {name: getattr(self, name) for name in names if hasattr(self, name)}
         if self.activity_regularizer is None:
             config.pop("activity_regularizer", None)
-        if type(self).__module__.startswith("denselet."):  # A user's class may not take names.
+        if _hooks.is_builtin(self):  # A user's class may not take names.
             config = {name: _spelled_out(name, value) for name, value in config.items()}
         common = {"name": self.name, "trainable": self.trainable}
         return {key: common[key] for key in common if key not in self._not_in_config} | config

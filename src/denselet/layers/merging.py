@@ -1,8 +1,8 @@
 """Layers that join several tensors into one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, ClassVar
 
 from denselet import ops
 from denselet.core.tensor import Tensor, as_tensor
@@ -10,6 +10,7 @@ from denselet.layers.layer import Layer, catalog
 
 
 class _Merge(Layer):
+    _combine: ClassVar[Callable[[Tensor, Tensor], Tensor]]
     _takes_a_pair = False
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
@@ -20,27 +21,22 @@ class _Merge(Layer):
         return self._merge([as_tensor(x) for x in inputs])
 
     def _merge(self, tensors: list[Tensor]) -> Tensor:
-        raise NotImplementedError
+        return reduce(type(self)._combine, _same_rank(tensors))
 
 
 @catalog.register()
 class Add(_Merge):
-    def _merge(self, tensors: list[Tensor]) -> Tensor:
-        return reduce(ops.add, _same_rank(tensors))
+    _combine = ops.add
 
 
 @catalog.register()
 class Subtract(_Merge):
-    _takes_a_pair = True
-
-    def _merge(self, tensors: list[Tensor]) -> Tensor:
-        return ops.subtract(*_same_rank(tensors))
+    _combine, _takes_a_pair = ops.subtract, True
 
 
 @catalog.register()
 class Multiply(_Merge):
-    def _merge(self, tensors: list[Tensor]) -> Tensor:
-        return reduce(ops.multiply, _same_rank(tensors))
+    _combine = ops.multiply
 
 
 @catalog.register()
@@ -51,14 +47,12 @@ class Average(_Merge):
 
 @catalog.register()
 class Maximum(_Merge):
-    def _merge(self, tensors: list[Tensor]) -> Tensor:
-        return reduce(ops.maximum, _same_rank(tensors))
+    _combine = ops.maximum
 
 
 @catalog.register()
 class Minimum(_Merge):
-    def _merge(self, tensors: list[Tensor]) -> Tensor:
-        return reduce(ops.minimum, _same_rank(tensors))
+    _combine = ops.minimum
 
 
 @catalog.register()

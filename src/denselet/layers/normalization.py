@@ -51,7 +51,6 @@ class _Standardizing(_AlongAxes):
 
     def __init__(
         self,
-        *,
         axis: int | Sequence[int],
         epsilon: float,
         center: bool,
@@ -103,13 +102,7 @@ class BatchNormalization(_Standardizing):
         **kwargs: Any,
     ) -> None:
         super().__init__(
-            axis=axis,
-            epsilon=epsilon,
-            center=center,
-            scale=scale,
-            beta_initializer=beta_initializer,
-            gamma_initializer=gamma_initializer,
-            **kwargs,
+            axis, epsilon, center, scale, beta_initializer, gamma_initializer, **kwargs
         )
         self.momentum, self.synchronized = momentum, synchronized
         self.moving_mean_initializer = initializers.get(moving_mean_initializer)
@@ -149,13 +142,7 @@ class LayerNormalization(_Standardizing):
         **kwargs: Any,
     ) -> None:
         super().__init__(
-            axis=axis,
-            epsilon=epsilon,
-            center=center,
-            scale=scale,
-            beta_initializer=beta_initializer,
-            gamma_initializer=gamma_initializer,
-            **kwargs,
+            axis, epsilon, center, scale, beta_initializer, gamma_initializer, **kwargs
         )
 
     def call(self, inputs: Tensor) -> Tensor:
@@ -191,12 +178,9 @@ class Normalization(_AlongAxes):
             self.adapt_variance = self.add_weight(shape, "ones", trainable=False, name="variance")
             self.count = self.add_weight((), "zeros", trainable=False, name="count")
         else:  # Keras keeps given numbers in the config, and not among the weights.
+            squeezed = [size for size in shape if size != 1]
             self.adapt_mean, self.adapt_variance = (
-                Variable(
-                    np.broadcast_to(
-                        np.array(given).squeeze(), np.empty(shape).squeeze().shape
-                    ).reshape(shape)
-                )
+                Variable(np.broadcast_to(np.array(given).squeeze(), squeezed).reshape(shape))
                 for given in (self.input_mean, self.input_variance)
             )
 

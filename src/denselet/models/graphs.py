@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from denselet._catalog import unused_name
 from denselet.core import nest
 from denselet.core.symbolic import Call, KerasTensor
 from denselet.layers import InputLayer, Layer
@@ -35,9 +36,8 @@ def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Any:
         if "input_layers" in config:
             model = maker(*_Rewiring(config).ends(), name=config.get("name"))
         else:
-            model = (maker if issubclass(maker, Sequential) else Sequential)(
-                name=config.get("name")
-            )
+            sequential = maker if issubclass(maker, Sequential) else Sequential
+            model = sequential(name=config.get("name"))
             for entry in config["layers"]:
                 model._append(_rebuild_layer(entry))
             model._rewire()  # Once, where `add` would go over all the layers each time.
@@ -54,9 +54,7 @@ def _describe_wiring(wiring: Wiring) -> Config:
     uses: Counter[str] = Counter()
 
     def fresh(stem: str) -> str:
-        while (name := f"{stem}_{uses[stem]}" if uses[stem] else stem) in taken:
-            uses[stem] += 1
-        taken.add(name)
+        taken.add(name := unused_name(stem, taken, uses))
         return name
 
     def enter(key: Layer | Call, entry: Config, name: str) -> None:

@@ -111,10 +111,10 @@ class Model(Saveable, Keras2Methods):
         from denselet.models.graphs import rebuild_graph
 
         with custom_object_scope(custom_objects):
-            model: Self = (
-                rebuild_graph(cls, config) if "layers" in config else super().from_config(config)
-            )
-        return model
+            if "layers" not in config:
+                return super().from_config(config)
+            model: Self = rebuild_graph(cls, config)
+            return model
 
     def __getstate__(self) -> tuple[dict[str, Any], list[tuple[KerasTensor, Call]]]:
         """Leave out traced and compiled steps, and list the links that tensors leave out."""

@@ -2,41 +2,25 @@
 
 from typing import Any
 
+from denselet._catalog import defined_within
 from denselet.compat.imports import other_names
-from denselet.optimizers import schedules
-from denselet.optimizers.optimizer import Optimizer, catalog
+from denselet.optimizers import schedules as schedules
+from denselet.optimizers.optimizer import Optimizer as Optimizer, catalog as catalog
 from denselet.optimizers.rules import (
-    SGD,
-    Adadelta,
-    Adagrad,
-    Adam,
-    Adamax,
-    AdamW,
-    Ftrl,
-    Lamb,
-    Lion,
-    Nadam,
-    RMSprop,
+    SGD as SGD,
+    Adadelta as Adadelta,
+    Adagrad as Adagrad,
+    Adam as Adam,
+    Adamax as Adamax,
+    AdamW as AdamW,
+    Ftrl as Ftrl,
+    Lamb as Lamb,
+    Lion as Lion,
+    Nadam as Nadam,
+    RMSprop as RMSprop,
 )
 
-__all__ = [
-    "SGD",
-    "Adadelta",
-    "Adagrad",
-    "Adam",
-    "AdamW",
-    "Adamax",
-    "Ftrl",
-    "Lamb",
-    "Lion",
-    "Nadam",
-    "Optimizer",
-    "RMSprop",
-    "deserialize",
-    "get",
-    "schedules",
-    "serialize",
-]
+__all__ = [*defined_within(__name__, globals()), "deserialize", "get", "schedules", "serialize"]
 
 serialize, deserialize = catalog.serialize, catalog.deserialize
 

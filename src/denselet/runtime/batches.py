@@ -1,7 +1,5 @@
 """Run a step over arrays, a stretch of batches at a time."""
 
-from typing import Protocol
-
 from denselet._random import next_seed
 from denselet.engine.memory import ceil_div
 from denselet.engine.program import Order, Table
@@ -11,32 +9,34 @@ from denselet.runtime.step import Step
 _GRAIN = 32  # Data smaller than a batch shares its code with data of nearly its size.
 
 
-class Batches(Protocol):
+class Batches:
     """Data that a step is being run over."""
 
-    count: int | None  # Batches in one round of the data, if that is known.
+    count: int | None = None  # Batches in one round of the data, if that is known.
 
     @property
-    def finished(self) -> bool: ...
+    def finished(self) -> bool:
+        raise NotImplementedError
 
     def begin(self, rewind: bool) -> None:
         """Start a pass: from the top if `rewind` is set or the last round is finished."""
 
     def run(self, most: int) -> int:
         """Run up to `most` batches, for no longer than a moment, and say how many that was."""
+        raise NotImplementedError
 
     def end(self) -> None: ...
 
     def close(self) -> None: ...
 
 
-class ArrayBatches:
+class ArrayBatches(Batches):
     """`arrays` has one array for each of the step's ports, all of one length."""
 
     def __init__(self, step: Step, arrays: Arrays, batch_size: int, shuffle: bool = False) -> None:
         self.rows = len(arrays[0])
         self.batch_size = min(batch_size, ceil_div(self.rows, _GRAIN) * _GRAIN)
-        self.count: int | None = ceil_div(self.rows, self.batch_size)
+        self.count = ceil_div(self.rows, self.batch_size)
         self.cursor = 0
         shuffle = shuffle and self.rows > 1 and not step.changes_nothing
         self._order = Order(self.rows) if shuffle else None
@@ -60,9 +60,6 @@ class ArrayBatches:
         self._feeder.run(start, stop)
         self.cursor = stop
         return ceil_div(stop - start, self.batch_size)
-
-    def end(self) -> None:
-        pass
 
     def close(self) -> None:
         self._feeder.close()

@@ -12,6 +12,7 @@ import denselet  # For the public `Model`, which is found by name like all that 
 from denselet._hooks import LOADING, overrides
 from denselet._version import __version__
 from denselet._warnings import warn
+from denselet.compat.imports import KERAS_VERSION
 from denselet.core.budget import LimitError
 from denselet.saving import archive, assets, hdf5, legacy, limits, state, weights
 from denselet.saving.archive import FilePath
@@ -19,7 +20,6 @@ from denselet.saving.objects import Config, describe, rebuild, taking_notes
 from denselet.saving.registry import CustomObjects, custom_object_scope
 from denselet.saving.saveable import Saveable
 
-KERAS_VERSION = "3.16.0"  # The release whose format is written.
 _CONFIG, _METADATA, _WEIGHTS = "config.json", "metadata.json", "model.weights.h5"
 _HDF5_ENDINGS = (".h5", ".hdf5")
 
@@ -38,7 +38,7 @@ def save_model(
     if ending == ".keras":
         data = model_to_bytes(model, include_optimizer, time.strftime("%Y-%m-%d@%H:%M:%S"))
     else:
-        data = hdf5.encode(legacy.gather(model, _describe(model, include_optimizer), KERAS_VERSION))
+        data = hdf5.encode(legacy.gather(model, _describe(model, include_optimizer)))
     archive.write_bytes(filepath, data)
 
 
@@ -104,7 +104,7 @@ def save_weights(model: Saveable, filepath: FilePath, overwrite: bool = True) ->
         contents = weights.gather(model)
         _warn_of_assets(model, "save_assets", "save")
     else:
-        contents = legacy.gather(model, None, KERAS_VERSION)
+        contents = legacy.gather(model, None)
     archive.write_bytes(filepath, hdf5.encode(contents))
 
 

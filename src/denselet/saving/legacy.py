@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from denselet import _hooks
+from denselet.compat.imports import KERAS_VERSION
 from denselet.core.variable import Variable
 from denselet.layers import Layer
 from denselet.optimizers.optimizer import resume
@@ -24,11 +25,11 @@ def is_layout_of(contents: Contents) -> bool:
     return "model_weights" in contents.groups or bool(_names(contents, "", "layer_names"))
 
 
-def gather(model: Saveable, entry: Config | None, keras_version: str) -> Contents:
+def gather(model: Saveable, entry: Config | None) -> Contents:
     """Lay out a whole model, given its `entry`, or else only its weights."""
     _refuse_hooks(model, _hooks.SAVING, bool(entry and entry.get("compile_config")))
     contents, root = Contents(), "model_weights" if entry else ""
-    origin = {"backend": "tensorflow", "keras_version": keras_version}
+    origin = {"backend": "tensorflow", "keras_version": KERAS_VERSION}
 
     def put(path: str, variables: Sequence[Any]) -> None:
         names = [

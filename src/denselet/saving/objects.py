@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from denselet import _hooks
-from denselet._catalog import Configurable
+from denselet._catalog import Configurable, unused_name
 from denselet.core.tensor import Tensor
 from denselet.layers.layer import Layer
 from denselet.losses import Loss
@@ -197,8 +197,7 @@ def _describe_function(function: Any, argument: str, owner: str) -> Any:
 def _note_custom(part: Any, stem: str, nameless: bool = False) -> str:
     """Give one of the user's objects a name that no other has in this file."""
     with taking_notes() as notes:
-        choices = (f"{stem}_{n}" if n else stem for n in range(len(notes.custom) + 1))
-        name = next(name for name in choices if notes.custom.get(name, part) is part)
+        name = unused_name(stem, {key for key, other in notes.custom.items() if other is not part})
         if name not in notes.custom and (nameless or name != stem):
             notes.warnings.append(
                 f"Code is never saved, and {part!r} has no name of its own. To load this model, "
@@ -210,10 +209,10 @@ def _note_custom(part: Any, stem: str, nameless: bool = False) -> str:
 
 def _note_forgotten_arguments(part: Any, config: Config, notes: Notes) -> None:
     constructor = type(part).__init__
-    if inspect.isfunction(constructor) and not constructor.__module__.startswith("denselet."):
+    if inspect.isfunction(constructor) and not _hooks.is_builtin(constructor):
         _, *parameters = inspect.signature(constructor).parameters.values()
         named = [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-        inherited = type(part).get_config.__module__.startswith("denselet.")
+        inherited = _hooks.is_builtin(type(part).get_config)
         if inherited and (missing := [name for name in named if name not in config]):
             notes.warnings.append(
                 f"{type(part).__name__} may not load as it was, as its arguments {missing} are "

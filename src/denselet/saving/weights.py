@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from denselet._catalog import snake_case
+from denselet._catalog import snake_case, unique_name
 from denselet._hooks import STORING, overrides, refuse
 from denselet.layers import Layer
 from denselet.metrics import Metric
@@ -110,7 +110,4 @@ def _walk(holder: Any, path: str, seen: set[Layer]) -> Iterator[tuple[str, Layer
         for item in holder.values() if isinstance(holder, dict) else holder:
             if isinstance(item, Layer | list | tuple | dict):
                 stem = snake_case(class_name_of(item)) if isinstance(item, Layer) else "container"
-                yield from _walk(
-                    item, join(path, f"{stem}_{uses[stem]}" if uses[stem] else stem), seen
-                )
-                uses[stem] += 1
+                yield from _walk(item, join(path, unique_name(stem, uses)), seen)

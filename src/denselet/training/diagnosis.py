@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from denselet._hooks import is_builtin
 from denselet._warnings import warn
 from denselet.core import nest
 from denselet.core.tensor import Dims
@@ -58,8 +59,7 @@ class Head:
     def formula(self) -> str:
         """The name of a built-in loss. About a user's own, nothing is assumed."""
         function = getattr(self.loss, "fn", None) or getattr(type(self.loss), "formula", None)
-        built_in = getattr(function, "__module__", "").startswith("denselet.")
-        return str(getattr(function, "__name__", "")) if built_in else ""
+        return str(getattr(function, "__name__", "")) if is_builtin(function) else ""
 
     @property
     def classifies(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from denselet import _hooks, losses, metrics, ops
+from denselet._catalog import unused_name
 from denselet._legacy import Logs
 from denselet.core import nest, trace
 from denselet.core.tensor import Tensor, as_tensor
@@ -53,7 +54,7 @@ class Objective:
             self._watchers, by_key = self._make_metrics(names, targets, outputs)
             for metric in held:
                 if metric not in by_key.values():
-                    by_key[_unused(metric.name, by_key)] = metric
+                    by_key[unused_name(metric.name, by_key)] = metric
             self._report(by_key)
         rows = ops.shape(outputs[0])[0]
         shares = _for_each(self.loss_weights, names, "`loss_weights`")
@@ -121,14 +122,9 @@ class Objective:
             stem = prefix + metric.name
             if weighted and stem in by_key:
                 stem = f"{prefix}weighted_{metric.name}"
-            by_key[_unused(stem, by_key)] = metric
+            by_key[unused_name(stem, by_key)] = metric
         # Keras lists the metrics of several outputs by key, and those of one as they were given.
         return watchers, {**trackers, **dict(sorted(by_key.items()))} if len(names) > 1 else by_key
-
-
-def _unused(stem: str, taken: Mapping[str, Metric]) -> str:
-    choices = [stem, *(f"{stem}_{n + 1}" for n in range(len(taken)))]
-    return next(key for key in choices if key not in taken)
 
 
 def _loss_tracker(name: str) -> Mean:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from denselet._hooks import is_builtin
 from denselet._warnings import warn
 from denselet.core import nest
 from denselet.data.rows import Rows
@@ -59,15 +60,10 @@ class SafetyNet:
                 for array in arrays:
                     if array is not None and (finding := wild_scale(array, limit=30)):
                         return f"The likely cause is unscaled data: in {role}, {finding}."
-        own = [loss for loss in nest.flatten(self.model.loss) if _is_users(loss)]
-        if own:
+        if any(callable(loss) and not is_builtin(loss) for loss in nest.flatten(self.model.loss)):
             return "The likely cause is a log, a root or a division at 0 in your own loss."
         rate = float(optimizer.learning_rate)
         return (
             f"The likely cause is the learning rate, {rate:.3g}: try {rate / 10:.3g}, or give the "
             "optimizer clipnorm=1."
         )
-
-
-def _is_users(loss: Any) -> bool:
-    return callable(loss) and not loss.__module__.startswith("denselet.")

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from denselet.data.streams import PyDataset, Stream, batches_of
-from denselet.runtime.batches import ArrayBatches
+from denselet.runtime.batches import ArrayBatches, Batches
 
 _NOTHING = object()
 
 
-class StreamBatches:
+class StreamBatches(Batches):
     """Hands each batch to `run_batch`, and fetches the next only when that has returned."""
 
     def __init__(
@@ -35,8 +35,6 @@ class StreamBatches:
             self._round = batches_of(self.stream, self.shuffle)
 
     def run(self, most: int) -> int:
-        if self.finished:
-            return 0
         batch, self._next = self._next, _NOTHING
         self.run_batch(batch)
         return 1
@@ -49,10 +47,8 @@ class StreamBatches:
         self._round = None
 
 
-class BlockBatches:
+class BlockBatches(Batches):
     """Runs each block as arrays, and fetches the next only when its first batch is due."""
-
-    count: int | None = None
 
     def __init__(self, blocks: Iterator[ArrayBatches]) -> None:
         self._blocks = blocks
@@ -65,14 +61,8 @@ class BlockBatches:
             self._current = next(self._blocks, None)
         return self._current is None
 
-    def begin(self, rewind: bool) -> None:
-        pass
-
     def run(self, most: int) -> int:
         return self._current.run(most) if self._current else 0
-
-    def end(self) -> None:
-        pass
 
     def close(self) -> None:
         if self._current:
