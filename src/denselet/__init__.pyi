@@ -21,6 +21,7 @@ from . import (
 )
 from ._version import __version__ as __version__
 from .backend import Variable as Variable
+from .compat.imports import version as version
 from .engine.threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads
 from .initializers import Initializer as Initializer
 from .layers import Input as Input, InputSpec as InputSpec, Layer as Layer
@@ -29,7 +30,6 @@ from .metrics import Metric as Metric
 from .models import Model as Model, Sequential as Sequential
 from .optimizers import Optimizer as Optimizer
 from .regularizers import Regularizer as Regularizer
-from .scripts.imports import version as version
 from .table.estimators import (
     TableClassifier as TableClassifier,
     TableRegressor as TableRegressor,
