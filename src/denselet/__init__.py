@@ -24,8 +24,8 @@ if _is_command() and _signal.getsignal(_signal.SIGINT) is _signal.default_int_ha
 
 import lazy_loader  # noqa: E402
 
-from denselet.compat.imports import AliasFinder, other_names  # noqa: E402
+from denselet.compat.imports import AliasFinder, module_getattr  # noqa: E402
 
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__getattr__ = other_names(__name__, _load)
+__getattr__ = module_getattr(__name__, _load)
 sys.meta_path.append(AliasFinder)

@@ -12,7 +12,7 @@ import denselet  # For `denselet.saving`, which needs this module and so is load
 Part = TypeVar("Part", bound=Callable[..., Any])
 
 _names_given: Counter[str] = Counter()
-users_parts: dict[str, Any] = {}  # What `get_custom_objects` hands out.
+user_objects: dict[str, Any] = {}  # What `get_custom_objects` hands out.
 
 
 def snake_case(name: str) -> str:
@@ -93,7 +93,7 @@ class Catalog:
 
     def find(self, name: str) -> Callable[..., Any]:
         """Return the class or function called `name`."""
-        if part := self.parts.get(name) or users_parts.get(name):
+        if part := self.parts.get(name) or user_objects.get(name):
             return part
         # An alias such as "adamw" is filed after "adam_w", and takes its place here.
         known = sorted({key.replace("_", ""): key for key in self.parts if key.islower()}.values())

@@ -6,7 +6,7 @@ from typing import Any
 import denselet
 from denselet import ops
 from denselet._catalog import Catalog
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core.symbolic import op
 from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.ops import (
@@ -74,4 +74,4 @@ def gelu(x: Operand, approximate: bool = False) -> Tensor:
 
 catalog.parts |= {name: part for name, part in globals().items() if name in ops.__all__}
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 import denselet  # For `denselet.Model`, which is loaded on first use.
 from denselet import ops, random
 from denselet._catalog import forget_names
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core import nest
 from denselet.core.tensor import (
     EPSILON,
@@ -42,7 +42,7 @@ def _op_called(name: str) -> Any:
     return getattr(ops, op_name)
 
 
-__getattr__ = other_names(__name__, _op_called)
+__getattr__ = module_getattr(__name__, _op_called)
 
 
 def backend() -> str:

@@ -6,7 +6,7 @@ from denselet.callbacks.screen import (
     enable_interactive_logging,
     is_interactive_logging_enabled,
 )
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.mixed_precision import (
     global_policy as dtype_policy,
     set_global_policy as set_dtype_policy,
@@ -35,4 +35,4 @@ def enable_unsafe_deserialization() -> None:
     """A file never runs code, even so. Loading one that holds some says what to pass instead."""
 
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

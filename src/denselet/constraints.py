@@ -5,7 +5,7 @@ from typing import Any
 
 from denselet import ops
 from denselet._catalog import Catalog, Configurable
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core.tensor import EPSILON, Operand, Tensor
 from denselet.ops.shapes import Axes
 
@@ -74,4 +74,4 @@ class MinMaxNorm(UnitNorm):
 max_norm, min_max_norm, non_neg, unit_norm = MaxNorm, MinMaxNorm, NonNeg, UnitNorm
 
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from denselet._arguments import one_of
 from denselet._catalog import Catalog, Configurable
 from denselet._random import next_seed
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 
 Shape = tuple[int, ...]
 Axes = Sequence[int] | None
@@ -289,4 +289,4 @@ he_normal = HeNormal
 lecun_uniform = LecunUniform
 lecun_normal = LecunNormal
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

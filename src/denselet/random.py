@@ -8,7 +8,7 @@ import numpy as np
 
 from denselet import ops
 from denselet._random import next_seed
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core import trace
 from denselet.core.symbolic import op
 from denselet.core.tensor import Operand, Tensor, as_tensor, matrix_shape, require_float32
@@ -110,4 +110,4 @@ def _draws(shape: Sequence[Any], seed: Seed, count: int) -> list[Tensor]:
     return [Tensor(counter.uniform(matrix_shape(dims), first + i), dims) for i in range(count)]
 
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

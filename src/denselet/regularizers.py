@@ -5,7 +5,7 @@ from typing import Any
 
 from denselet import ops
 from denselet._catalog import Catalog, Configurable
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core.tensor import Operand, Tensor
 from denselet.core.variable import Setting
 
@@ -67,4 +67,4 @@ class L1L2(L1, L2):
 
 l1, l2, l1_l2 = L1, L2, L1L2
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

@@ -16,8 +16,8 @@ from denselet.callbacks.learning_rate import (
     ReduceLROnPlateau as ReduceLROnPlateau,
 )
 from denselet.callbacks.progbar_logger import ProgbarLogger as ProgbarLogger
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 
 __all__ = defined_within(__name__, globals())
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

@@ -14,20 +14,20 @@ class SwapEMAWeights(Callback):
         self.swap_on_epoch = swap_on_epoch
 
     def on_epoch_begin(self, epoch: int, logs: Logs | None = None) -> None:
-        self._lend(False)
+        self._swap_in(False)
 
     def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
-        self._lend(self.swap_on_epoch)
+        self._swap_in(self.swap_on_epoch)
 
     def on_test_begin(self, logs: Logs | None = None) -> None:
-        self._lend(True)
+        self._swap_in(True)
 
     def on_test_end(self, logs: Logs | None = None) -> None:
-        self._lend(False)
+        self._swap_in(False)
 
     on_predict_begin, on_predict_end = on_test_begin, on_test_end
 
-    def _lend(self, in_model: bool) -> None:
+    def _swap_in(self, in_model: bool) -> None:
         if not getattr(self.model.optimizer, "use_ema", False):
             raise ValueError("`SwapEMAWeights` needs an optimizer made with `use_ema=True`.")
-        self.model.optimizer.averages.lend(in_model)
+        self.model.optimizer.averages.swap_in(in_model)

@@ -9,18 +9,15 @@ from denselet.callbacks.monitor import MonitorCallback
 
 
 class ModelCheckpoint(MonitorCallback, Reporter):
-    """Save the model, or its weights, at intervals or whenever it is the best so far.
+    """Save the model at intervals, or when it is the best. Other arguments: `MonitorCallback`.
 
     Args:
-        filepath: Where to. It may hold fields such as `{epoch:02d}` and `{val_loss:.2f}`.
-        monitor: The key of the history that says which model is best.
-        verbose: If 1, say what is saved.
-        save_best_only: Save only when `monitor` improves. The best outlasts each `fit`.
-        save_weights_only: Call `save_weights` and not `save`.
-        mode: "min" or "max" for the better direction, or "auto" to ask the metric.
-        save_freq: "epoch", or a number of batches.
-        initial_value_threshold: A value that the first best must beat.
-        period: Keras 2's number of epochs between saves.
+        filepath (str or path): May hold fields such as `{epoch:02d}` and `{val_loss:.2f}`.
+        save_best_only (bool, default False): Save when `monitor` beats its best of any `fit`.
+        save_weights_only (bool, default False): Call `save_weights` and not `save`.
+        save_freq ("epoch" or int, default "epoch"): An int counts batches.
+        initial_value_threshold (float, default None): A value that the first best must beat.
+        period (int, default 1): Keras 2's number of epochs between saves.
     """
 
     def __init__(

@@ -11,7 +11,7 @@ from denselet.callbacks.callback import Callback, Logs
 
 
 class CSVLogger(Callback):
-    """One row an epoch, with "NA" for what the epoch did not measure."""
+    """Write a row for each epoch to `filename` (str or path), with "NA" for unmeasured values."""
 
     def __init__(
         self, filename: str | os.PathLike[str], separator: str = ",", append: bool = False

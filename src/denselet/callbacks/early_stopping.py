@@ -9,17 +9,13 @@ from denselet.callbacks.monitor import MonitorCallback
 
 
 class EarlyStopping(MonitorCallback, Reporter):
-    """End `fit` when a metric has not improved for `patience` epochs.
+    """End `fit` when a metric stops improving. Other arguments: see `MonitorCallback`.
 
     Args:
-        monitor: The key of the history to follow. Epochs that lack it are not counted.
-        min_delta: The change that an improvement must exceed.
-        patience: How many epochs in a row may fail to improve.
-        verbose: If 1, say when training stops and which weights are restored.
-        mode: "min" or "max" for the better direction, or "auto" to ask the metric.
-        baseline: A value that an improvement must also beat to renew the patience.
-        restore_best_weights: End every `fit`, cut short or not, with the best epoch's weights.
-        start_from_epoch: How many epochs of warm-up to ignore.
+        patience (int, default 0): How many epochs in a row may fail to improve.
+        baseline (float, default None): What an improvement must also beat to renew the patience.
+        restore_best_weights (bool, default False): End every `fit` with the best epoch's weights.
+        start_from_epoch (int, default 0): How many epochs of warm-up to ignore.
     """
 
     def __init__(

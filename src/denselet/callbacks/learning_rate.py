@@ -33,9 +33,12 @@ class LearningRateScheduler(Reporter):
 
 
 class ReduceLROnPlateau(MonitorCallback, Reporter):
-    """Multiply the rate by `factor` when a metric has not improved for `patience` epochs.
+    """Lower the learning rate when a metric stops improving. Other arguments: `MonitorCallback`.
 
-    The rate stops at `min_lr`, and the `cooldown` epochs after each cut are not counted.
+    Args:
+        factor (float, default 0.1), min_lr (float, default 0): The rate's multiplier and floor.
+        patience (int, default 10): How many epochs in a row may fail to improve.
+        cooldown (int, default 0): How many epochs after each cut are not counted.
     """
 
     def __init__(

@@ -10,7 +10,14 @@ from denselet.callbacks.callback import Callback, Logs
 
 
 class MonitorCallback(Callback):
-    """Follows `logs[monitor]`. A subclass keeps the best value so far in `best`."""
+    """The base of the callbacks that follow one metric. The best value so far is in `best`.
+
+    Args:
+        monitor (str, default "val_loss"): A key of the history. Epochs that lack it do not count.
+        mode ("min", "max" or "auto", default "auto"): The better direction; "auto" asks the metric.
+        min_delta (float, default 0, or 1e-4 for a plateau): What an improvement must exceed.
+        verbose (int, default 0): If 1, print what the callback does.
+    """
 
     def __init__(self, monitor: str, mode: str, min_delta: float = 0) -> None:
         if mode not in ("auto", "min", "max"):

@@ -24,7 +24,7 @@ def _nothing(name: str) -> Any:
     raise AttributeError(name)
 
 
-def other_names(module: str, own: Callable[[str], Any] = _nothing) -> Callable[[str], Any]:
+def module_getattr(module: str, own: Callable[[str], Any] = _nothing) -> Callable[[str], Any]:
     """Make a `__getattr__` that adds old and left-out names to those that `own` finds."""
 
     def attribute(name: str) -> Any:
@@ -76,7 +76,7 @@ class Alias(ModuleType):
         if name.startswith("_") and name != "__version__":
             raise AttributeError(name)  # With the target's `__path__`, its files would load twice.
         if isinstance(target, ModuleType):
-            own = other_names(target.__name__, lambda name: getattr(target, name))
+            own = module_getattr(target.__name__, lambda name: getattr(target, name))
             return _moved(target.__name__, name) or own(name)
         if hasattr(target, name):
             return getattr(target, name)
@@ -93,7 +93,7 @@ class AliasFinder:
             if isinstance(parent := sys.modules.get(package), Alias):
                 found = parent._find(child)
             elif package.partition(".")[0] == "denselet":
-                found = other_names(package)(child)
+                found = module_getattr(package)(child)
             else:
                 return None
         except AttributeError:

@@ -71,7 +71,7 @@ def refuse_keras_1(argument: str) -> None:
         raise TypeError(f"`{argument}` is Keras 1's spelling. Write `{today}` instead.")
 
 
-def respelled(method: Callable[P, Result]) -> Callable[P, Result]:
+def accepts_old_arguments(method: Callable[P, Result]) -> Callable[P, Result]:
     """Let `method` take Keras 2's arguments, and say what became of Keras 1's."""
     own = inspect.signature(method).parameters
 

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 @dataclass(eq=False)
 class Call:
-    """One use of a layer or an op, which can be played again on other tensors."""
+    """One use of a layer or an op, which can be replayed on other tensors."""
 
     operation: Any
     args: tuple[Any, ...]
@@ -27,7 +27,7 @@ class Call:
     def inputs(self) -> list["KerasTensor"]:
         return [x for x in nest.flatten((self.args, self.kwargs)) if isinstance(x, KerasTensor)]
 
-    def play(self, value_of: Callable[["KerasTensor"], Tensor]) -> Any:
+    def replay(self, value_of: Callable[["KerasTensor"], Tensor]) -> Any:
         def fill(leaf: Any) -> Any:
             return value_of(leaf) if isinstance(leaf, KerasTensor) else leaf
 
@@ -41,12 +41,12 @@ class Call:
             return KerasTensor(leaf, self) if isinstance(leaf, Tensor) else leaf
 
         with trace.recording():
-            self.outputs = nest.map_leaves(mark, self.play(lambda x: Tensor(x.node, x.shape)))
+            self.outputs = nest.map_leaves(mark, self.replay(lambda x: Tensor(x.node, x.shape)))
         return self.outputs
 
 
 class KerasTensor(Tensor):
-    """A place in a model under construction: `Input(...)`, or what was made from one."""
+    """A symbolic tensor in a model under construction: `Input(...)`, or what was made from one."""
 
     def __init__(self, like: Tensor, call: Call) -> None:
         super().__init__(like.node, like.shape)

@@ -128,7 +128,7 @@ class Tensor:
         run_once([result.assign(self.node)])
         return result.values.reshape(np.array(self.shape, int)).astype(self.dtype)[()]
 
-    def shown_as(self, dtype: str) -> "Tensor":
+    def with_dtype(self, dtype: str) -> "Tensor":
         """The same float32 values, which `numpy()` will hand over as `dtype`."""
         shown = Tensor(self.node, self.shape)
         shown.dtype = dtype

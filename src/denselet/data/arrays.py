@@ -40,7 +40,7 @@ _NOT_NUMBERS: list[tuple[tuple[type, ...], str, str]] = [
 
 
 def to_array(value: Any, role: str) -> np.ndarray:
-    """Return `value` as an array of booleans, integers or floats, with NaN where it has gaps.
+    """Return `value` as an array of booleans, integers or floats, with NaN for missing values.
 
     A numeric array is not copied. `role`, such as "x", names the data in error messages.
     """
@@ -64,16 +64,14 @@ def require_finite(array: np.ndarray, role: str, source: Any = None) -> None:
         return
     first = np.argmin(np.abs(array) <= _FLOAT32_MAX)
     index = tuple(map(int, np.unravel_index(first, array.shape)))
-    value = array[index]
+    value, where = array[index], _location(index, source)
     if np.isnan(value):
-        found, advice = "NaN", "Fill the gaps (fillna) or drop their rows (dropna)."
+        found, advice = "NaN", "Fill the missing values (fillna) or drop their rows (dropna)."
     elif np.isinf(value):
         found, advice = "infinity", "Look for a division by zero or a logarithm of zero."
     else:
         found, advice = f"{value!s}, which is too large for float32,", "Rescale the data."
-    raise ValueError(
-        f"Expected finite numbers in {role}, but found {found} at {_place(index, source)}. {advice}"
-    )
+    raise ValueError(f"Expected finite numbers in {role}, but found {found} at {where}. {advice}")
 
 
 def _is_frame(value: Any) -> bool:
@@ -142,18 +140,18 @@ def _to_numbers(array: np.ndarray, role: str, source: Any = None) -> np.ndarray:
         return array
     # Types are checked before converting, or the text "1.5" would pass as a number.
     types = set(map(type, array.flat))
-    gaps = types & {type(None), type(getattr(sys.modules.get("pandas"), "NA", None))}
-    if refused := {kind for kind in types - gaps if not _is_real_number(kind)}:
+    missing = types & {type(None), type(getattr(sys.modules.get("pandas"), "NA", None))}
+    if refused := {kind for kind in types - missing if not _is_real_number(kind)}:
         index, item = next((i, item) for i, item in np.ndenumerate(array) if type(item) in refused)
         found, advice = next(
             ((found, advice) for kinds, found, advice in _NOT_NUMBERS if isinstance(item, kinds)),
             (f"an object of type {type(item).__name__}", "Convert it to plain numbers first."),
         )
         raise ValueError(
-            f"Expected numbers in {role}, but found {found} at {_place(index, source)}: "
+            f"Expected numbers in {role}, but found {found} at {_location(index, source)}: "
             f"{reprlib.repr(item)}. {advice}"
         )
-    values = (np.nan if type(item) in gaps else item for item in array.flat)
+    values = (np.nan if type(item) in missing else item for item in array.flat)
     return np.fromiter(values, np.float64, array.size).reshape(array.shape)
 
 
@@ -163,7 +161,7 @@ def _is_real_number(kind: type) -> bool:
     return is_number and not issubclass(kind, complex | np.complexfloating | np.timedelta64)
 
 
-def _place(index: tuple[int, ...], source: Any) -> str:
+def _location(index: tuple[int, ...], source: Any) -> str:
     """Say where `index` is, by the column's name if `source` has one."""
     row, *rest = index
     if len(rest) > 1:

@@ -1,7 +1,7 @@
 """Layers."""
 
 from denselet._catalog import defined_within
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.layers.activation import (
     ELU as ELU,
     LeakyReLU as LeakyReLU,
@@ -73,4 +73,4 @@ from denselet.layers.tabular import (
 __all__ = [*defined_within(__name__, globals()), "deserialize", "serialize"]
 
 serialize, deserialize = catalog.serialize, catalog.deserialize
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

@@ -14,6 +14,8 @@ from denselet.ops.shapes import Axes
 
 @catalog.register()
 class ReLU(Layer):
+    """min(x, max_value) above `threshold`, and negative_slope * (x - threshold) below it."""
+
     def __init__(
         self,
         max_value: float | None = None,
@@ -32,6 +34,8 @@ class ReLU(Layer):
 
 @catalog.register()
 class LeakyReLU(Layer):
+    """x where it is positive, and x * `negative_slope` (float, default 0.3) elsewhere."""
+
     def __init__(self, negative_slope: float = 0.3, **kwargs: Any) -> None:
         self.negative_slope = not_negative("negative_slope", negative_slope)
         super().__init__(**kwargs)
@@ -70,6 +74,8 @@ class PReLU(Layer):
 
 @catalog.register()
 class ELU(Layer):
+    """x where it is positive, and (exp(x) - 1) * `alpha` (float, default 1.0) elsewhere."""
+
     def __init__(self, alpha: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.alpha = alpha
@@ -80,6 +86,8 @@ class ELU(Layer):
 
 @catalog.register()
 class Softmax(Layer):
+    """Probabilities that sum to 1 along `axis` (int or list of int, default -1)."""
+
     def __init__(self, axis: Axes = -1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.axis = axis

@@ -6,7 +6,7 @@ from typing import Any
 
 from denselet import activations, constraints, initializers, ops, regularizers
 from denselet._arguments import positive_integer
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core import trace
 from denselet.core.tensor import Dims, Tensor
 from denselet.core.variable import Variable
@@ -16,7 +16,13 @@ from denselet.ops.shapes import look_up
 
 @catalog.register()
 class Dense(Layer):
-    """activation(inputs @ kernel + bias), along the last axis."""
+    """activation(inputs @ kernel + bias), from shape (rows, ..., features) to (rows, ..., units).
+
+    Args:
+        units (int): The number of outputs.
+        activation (str, function or Layer, default None): None is linear.
+        use_bias (bool, default True): The bias starts as zeros, and the kernel Glorot-uniform.
+    """
 
     def __init__(
         self,
@@ -60,13 +66,15 @@ class Dense(Layer):
                 f"{self.name} was built for {self.kernel.shape[0]} features, "
                 f"but got an input of shape {inputs.shape}."
             )
-        rough = self.dtype_policy.compute_dtype == "bfloat16"
-        outputs = ops.matmul(inputs, self.kernel, rough=rough)
+        allow_bfloat16 = self.dtype_policy.compute_dtype == "bfloat16"
+        outputs = ops.matmul(inputs, self.kernel, allow_bfloat16=allow_bfloat16)
         return self.activation(outputs if self.bias is None else outputs + self.bias)
 
 
 @catalog.register()
 class Activation(Layer):
+    """Apply `activation` (str, function or Layer) to an input of any shape."""
+
     def __init__(self, activation: Any, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.activation = activations.get(activation)
@@ -77,7 +85,13 @@ class Activation(Layer):
 
 @catalog.register()
 class Embedding(Layer):
-    """A learned row of `output_dim` numbers for each category from 0 to `input_dim - 1`."""
+    """A learned vector for each category: shape (rows, ...) becomes (rows, ..., output_dim).
+
+    Args:
+        input_dim (int): The number of categories, which are numbered from 0.
+        output_dim (int): The length of each vector.
+        weights (array of shape (input_dim, output_dim), default None): Initial vectors.
+    """
 
     def __init__(
         self,
@@ -124,7 +138,7 @@ class Identity(Layer):
 
 @catalog.register()
 class Lambda(Layer):
-    """A function written with operators and `keras.ops`. Tracing finds its output's shape."""
+    """Compute `function(inputs, **arguments)` with operators and `keras.ops`, as a layer."""
 
     def __init__(
         self,
@@ -143,4 +157,4 @@ class Lambda(Layer):
         return self.function(inputs, **self.arguments | ({"training": training} if asks else {}))
 
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

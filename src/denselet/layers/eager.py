@@ -13,7 +13,7 @@ from denselet.data.arrays import to_array
 from denselet.data.rows import as_inputs
 from denselet.runtime.batches import run_all
 from denselet.runtime.checks import require_in_range
-from denselet.runtime.step import ROWS_PER_PREDICTION, Kept, Step
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step, UnbatchedOutput
 
 if TYPE_CHECKING:
     from denselet.layers.layer import Layer
@@ -57,13 +57,13 @@ def call_now(layer: "Layer", inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if marks:
             _last_steps[layer] = (marks, kwargs), step
     require_in_range(step, arrays)
-    rows = ROWS_PER_PREDICTION if step.treats_rows_alone else len(arrays[0])
+    rows = ROWS_PER_PREDICTION if step.is_row_independent else len(arrays[0])
     results = iter(run_all(step, arrays, rows))
 
     def result(output: Any) -> Result | None:
         if output is None:
             return None
-        values = output.variable.numpy() if isinstance(output, Kept) else next(results)
+        values = output.variable.numpy() if isinstance(output, UnbatchedOutput) else next(results)
         return np.asarray(values).view(Result)
 
     return nest.map_leaves(result, step.outputs)
@@ -74,7 +74,7 @@ def _keep_if_unbatched(output: Any) -> Any:
         return output
     variable = Variable(np.zeros(np.array(output.shape, int)), "output", trainable=False)
     variable.assign(output)
-    return Kept(variable)
+    return UnbatchedOutput(variable)
 
 
 def _fingerprint(layer: "Layer") -> list[Any] | None:

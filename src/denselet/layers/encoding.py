@@ -45,7 +45,7 @@ class _Encoder(Layer):
 
     def _encode(self, codes: Tensor, count: int) -> Tensor:
         if self.output_mode == "int":
-            return codes.shown_as("int64")
+            return codes.with_dtype("int64")
         if self.output_mode == "one_hot":
             is_column = codes.ndim > 1 and codes.shape[-1] == 1
             return ops.one_hot(ops.squeeze(codes, -1) if is_column else codes, count)
@@ -152,9 +152,9 @@ class IntegerLookup(_Encoder):
         if self.vocabulary is None:
             raise ValueError(f"{self.name} has no vocabulary yet. Call its `adapt` first.")
         tokens, order = np.sort(self.vocabulary), np.argsort(self.vocabulary)
-        place = ops.digitize(inputs, tokens) - 1
-        known = look_up(as_tensor(tokens), place) == inputs
-        codes = ops.where(known, look_up(as_tensor(order), place), -1) + self.num_oov_indices
+        index = ops.digitize(inputs, tokens) - 1
+        known = look_up(as_tensor(tokens), index) == inputs
+        codes = ops.where(known, look_up(as_tensor(order), index), -1) + self.num_oov_indices
         if not self.num_oov_indices:
             advice = "That value is not in the vocabulary, and `num_oov_indices` is 0."
             check = trace.IndexCheck(codes, len(tokens), f"codes from {self.name}", advice)

@@ -49,7 +49,13 @@ class InputLayer(Layer):
 
 
 def Input(*args: Any, **kwargs: Any) -> KerasTensor:
-    """Start a model. `shape` is that of one row, such as `(13,)`; see `InputLayer`."""
+    """Start a model: return a symbolic tensor of shape (None, *shape).
+
+    Args:
+        shape (tuple of int): The shape of one row, such as `(13,)`.
+        dtype (str, default "float32"): An integer type truncates the values.
+        name (str, default None): This input's key, when the data is a dict or a frame.
+    """
     output: KerasTensor = InputLayer(*args, **kwargs).output
     return output
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from denselet import _hooks, activations, constraints, initializers, ops, regularizers
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
-from denselet.compat.spellings import respelled
+from denselet.compat.spellings import accepts_old_arguments
 from denselet.core import budget, nest, trace
 from denselet.core.store import read_numbered, write_numbered
 from denselet.core.symbolic import Call
@@ -35,7 +35,19 @@ Held = TypeVar("Held")
 
 
 class Layer(Configurable):
-    """Subclass this: make weights in `build(input_shape)`, and write a formula in `call`."""
+    """The base of all layers. Make weights in `build(input_shape)`, and write a formula in `call`.
+
+    Layers share these keywords, where `<weight>` is a name such as `kernel` or `bias`:
+        name (str, default None): By default the class's name, numbered: `dense_1`.
+        trainable (bool, default True): Whether `fit` updates the weights.
+        dtype ("float32" or "mixed_bfloat16", default None): None is the global policy.
+        input_shape (tuple of int, default None): One row's shape, in place of an `Input`.
+        weights (list of arrays, default None): Initial values, in the order of `get_weights`.
+        activity_regularizer (str or Regularizer, default None): A penalty on the outputs.
+        <weight>_initializer (str, Initializer or function): Fills a layer's weight of that name.
+        <weight>_regularizer (str, Regularizer or function, default None): Added to the loss.
+        <weight>_constraint (str, Constraint or function, default None): Applied after each step.
+    """
 
     dtype = compute_dtype = variable_dtype = "float32"
     input_spec: Any = None
@@ -78,7 +90,7 @@ class Layer(Configurable):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if _hooks.is_builtin(cls) and "__init__" in vars(cls):
-            cls.__init__ = respelled(cls.__init__)  # type: ignore[method-assign]
+            cls.__init__ = accepts_old_arguments(cls.__init__)  # type: ignore[method-assign]
         if "build" in vars(cls):
             cls.build = _marking_built(cls.build)  # type: ignore[method-assign]
 

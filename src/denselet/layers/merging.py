@@ -10,6 +10,8 @@ from denselet.layers.layer import Layer, catalog
 
 
 class _Merge(Layer):
+    """Takes a list of tensors. Those combined value by value must broadcast to one shape."""
+
     _combine: ClassVar[Callable[[Tensor, Tensor], Tensor]]
     _takes_a_pair = False
 
@@ -57,6 +59,8 @@ class Minimum(_Merge):
 
 @catalog.register()
 class Concatenate(_Merge):
+    """Join tensors whose shapes differ only in `axis` (int, default -1)."""
+
     def __init__(self, axis: int = -1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if not isinstance(axis, int):

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from denselet import constraints, initializers, ops, regularizers
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core.tensor import EPSILON, Dims, Operand, Tensor
 from denselet.core.variable import Variable
 from denselet.data.rows import checked
@@ -35,7 +35,7 @@ class _AlongAxes(Layer):
             )
         return shape
 
-    def _spread(self, weight: Tensor, x: Tensor) -> Tensor:
+    def _broadcast(self, weight: Tensor, x: Tensor) -> Tensor:
         """Line a weight up with the axes of `x` that it belongs to."""
         if weight.shape != self._weight_shape(x.shape):
             raise ValueError(
@@ -47,7 +47,14 @@ class _AlongAxes(Layer):
 
 
 class _Standardizing(_AlongAxes):
-    """gamma * (x - mean) / sqrt(variance + epsilon) + beta."""
+    """gamma * (x - mean) / sqrt(variance + epsilon) + beta, in the shape of the input.
+
+    Args:
+        axis (int or list of int, default -1): Where the features are.
+        epsilon (float, default 1e-3): Keeps a variance of 0 from dividing by zero.
+        center, scale (bool, default True): Whether to learn beta, and gamma.
+        momentum (float, default 0.99): The decay of `BatchNormalization`'s moving averages.
+    """
 
     def __init__(
         self,
@@ -79,8 +86,8 @@ class _Standardizing(_AlongAxes):
 
     def _standardize(self, x: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
         y = (x - mean) * ops.rsqrt(variance + self.epsilon)
-        y = y if self.gamma is None else y * self._spread(self.gamma, x)
-        return y if self.beta is None else y + self._spread(self.beta, x)
+        y = y if self.gamma is None else y * self._broadcast(self.gamma, x)
+        return y if self.beta is None else y + self._broadcast(self.beta, x)
 
 
 @catalog.register()
@@ -119,11 +126,13 @@ class BatchNormalization(_Standardizing):
         variance: Tensor = self.moving_variance
         if training and self.trainable:
             mean, variance = ops.moments(inputs, self._other_axes(inputs.ndim))
-            self._follow(self.moving_mean, mean)
-            self._follow(self.moving_variance, variance)
-        return self._standardize(inputs, self._spread(mean, inputs), self._spread(variance, inputs))
+            self._update_average(self.moving_mean, mean)
+            self._update_average(self.moving_variance, variance)
+        return self._standardize(
+            inputs, self._broadcast(mean, inputs), self._broadcast(variance, inputs)
+        )
 
-    def _follow(self, moving: Variable, latest: Tensor) -> None:
+    def _update_average(self, moving: Variable, latest: Tensor) -> None:
         moving.assign(moving * self.momentum + latest * (1 - self.momentum))
 
 
@@ -207,9 +216,9 @@ class Normalization(_AlongAxes):
     def call(self, inputs: Tensor) -> Tensor:
         if inputs.ndim == 1 and self.adapt_mean.shape == (1,):
             inputs = ops.expand_dims(inputs, -1)
-        mean = self._spread(self.adapt_mean, inputs)
-        spread = ops.maximum(ops.sqrt(self._spread(self.adapt_variance, inputs)), EPSILON)
-        return inputs * spread + mean if self.invert else (inputs - mean) / spread
+        mean = self._broadcast(self.adapt_mean, inputs)
+        stddev = ops.maximum(ops.sqrt(self._broadcast(self.adapt_variance, inputs)), EPSILON)
+        return inputs * stddev + mean if self.invert else (inputs - mean) / stddev
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"mean": self.input_mean, "variance": self.input_variance}
@@ -239,4 +248,4 @@ class UnitNormalization(Layer):
         return ops.normalize(inputs, self.axis, epsilon=1e-12)
 
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

@@ -18,15 +18,21 @@ class _Noise(Layer):
         self.seed, self.seed_generator = seed, random.SeedGenerator(seed)
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
-        return self._disturb(inputs) if training else inputs
+        return self._add_noise(inputs) if training else inputs
 
-    def _disturb(self, x: Tensor) -> Tensor:
+    def _add_noise(self, x: Tensor) -> Tensor:
         raise NotImplementedError
 
 
 @catalog.register()
 class Dropout(_Noise):
-    """Zero a share `rate` of the values and scale up the rest."""
+    """In training, set some values to 0 and scale up the rest.
+
+    Args:
+        rate (float): The fraction to drop, from 0 to 1.
+        noise_shape (tuple, default None): The mask's shape. Along a 1, values share a draw.
+        seed (int, default None): None draws one from `set_random_seed`'s stream.
+    """
 
     rate = Setting("a dropout rate from 0 to 1", 0, 1)
     _rate: Tensor
@@ -41,7 +47,7 @@ class Dropout(_Noise):
         super().__init__(seed, **kwargs)
         self.rate, self.noise_shape = rate, noise_shape
 
-    def _disturb(self, x: Tensor) -> Tensor:
+    def _add_noise(self, x: Tensor) -> Tensor:
         return random.dropout(x, self._rate, self.noise_shape, self.seed_generator)
 
 
@@ -61,8 +67,8 @@ class SpatialDropout1D(Dropout):
 class AlphaDropout(Dropout):
     """Dropout for selu networks, which keeps a mean of 0 and a variance of 1."""
 
-    def _disturb(self, x: Tensor) -> Tensor:
-        kept, rate = super()._disturb(ops.ones_like(x)), self._rate
+    def _add_noise(self, x: Tensor) -> Tensor:
+        kept, rate = super()._add_noise(ops.ones_like(x)), self._rate
         scale = ops.rsqrt((1 - rate) * (1 + rate * _SELU_FLOOR**2))
         return scale * (ops.where(kept, x, _SELU_FLOOR) - _SELU_FLOOR * rate)
 
@@ -78,7 +84,7 @@ class GaussianDropout(_Noise):
         super().__init__(seed, **kwargs)
         self.rate = rate
 
-    def _disturb(self, x: Tensor) -> Tensor:
+    def _add_noise(self, x: Tensor) -> Tensor:
         stddev = ops.sqrt(self._rate / (1 - self._rate))
         return x * random.normal(x.shape, 1, stddev, seed=self.seed_generator)
 
@@ -94,7 +100,7 @@ class GaussianNoise(_Noise):
         super().__init__(seed, **kwargs)
         self.stddev = stddev
 
-    def _disturb(self, x: Tensor) -> Tensor:
+    def _add_noise(self, x: Tensor) -> Tensor:
         return random.normal(x.shape, x, self._stddev, seed=self.seed_generator)
 
 

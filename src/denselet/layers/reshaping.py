@@ -21,6 +21,8 @@ class _WithChannels(Layer):
 
 @catalog.register()
 class Flatten(_WithChannels):
+    """From shape (rows, ...) to (rows, values)."""
+
     def call(self, inputs: Tensor) -> Tensor:
         if self.data_format == "channels_first" and inputs.ndim > 2:
             inputs = ops.moveaxis(inputs, 1, -1)

@@ -76,12 +76,14 @@ class PiecewiseLinearEmbedding(Layer):
         below = np.tri(self.bins + 1, self.bins, k=-1)
         centred = below - below.mean(axis=0)  # To spare the biases.
         heights = ops.reshape(ops.matmul(centred, self.rises), (-1, self.output_dim))
-        place = ops.clip(inputs, 0, 1) * self.bins
-        piece = ops.minimum(ops.floor(place), self.bins - 1)
+        position = ops.clip(inputs, 0, 1) * self.bins
+        piece = ops.minimum(ops.floor(position), self.bins - 1)
         left, right = (
             look_up(heights, (piece + side) * columns + np.arange(columns)) for side in (0, 1)
         )
-        return ops.reshape(left + (right - left) * ops.expand_dims(place - piece, -1), (None, -1))
+        return ops.reshape(
+            left + (right - left) * ops.expand_dims(position - piece, -1), (None, -1)
+        )
 
 
 @catalog.register()

@@ -5,7 +5,7 @@ The best-known names are imported here for editors to find. The catalog supplies
 
 from typing import Any
 
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.losses.crossentropy import (
     BinaryCrossentropy as BinaryCrossentropy,
     CategoricalCrossentropy as CategoricalCrossentropy,
@@ -34,7 +34,7 @@ def get(identifier: Any) -> Any:
     return catalog.get(identifier)
 
 
-__getattr__ = other_names(__name__, catalog.attribute)
+__getattr__ = module_getattr(__name__, catalog.attribute)
 
 
 def __dir__() -> list[str]:

@@ -9,7 +9,7 @@ from denselet._arguments import fraction
 from denselet.core import trace
 from denselet.core.tensor import EPSILON, Operand, Tensor, as_tensor
 from denselet.losses.loss import FormulaLoss, catalog, same_rank
-from denselet.ops.nn import logits_of, shares
+from denselet.ops.nn import logits_of, probabilities_of
 
 
 def _smooth(y_true: Tensor, share: float, classes: int) -> Tensor:
@@ -148,7 +148,7 @@ def categorical_focal_crossentropy(
     axis: int = -1,
 ) -> Tensor:
     y_true, y_pred = _distributions(y_true, y_pred, label_smoothing, axis)
-    p = shares(activations.softmax(y_pred, axis) if from_logits else y_pred, axis)
+    p = probabilities_of(activations.softmax(y_pred, axis) if from_logits else y_pred, axis)
     return -ops.sum(y_true * ops.log(p) * (1 - p) ** gamma * alpha, axis)
 
 

@@ -23,7 +23,15 @@ class Reduction(StrEnum):
 
 
 class Loss(Configurable):
-    """Subclass this and write `call`, or pass `compile` a plain function."""
+    """The base of all losses. Subclass it and write `call`, or pass `compile` a plain function.
+
+    Call one with `y_true` and `y_pred` of shape (rows, ...), and `sample_weight` of (rows,).
+
+    Args:
+        reduction (str, default "sum_over_batch_size"): Or "sum", "none", "mean_with_sample_weight".
+        from_logits (bool, default False): For cross-entropies, whether `y_pred` holds logits.
+        label_smoothing (float, default 0): For cross-entropies, how far targets move to uniform.
+    """
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ from inspect import isfunction
 from typing import Any
 
 from denselet import losses
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.metrics.accuracy import (
     BinaryAccuracy as BinaryAccuracy,
     CategoricalAccuracy as CategoricalAccuracy,
@@ -49,7 +49,7 @@ def _registered(name: str) -> Any:
     return next(functions, None) or catalog.attribute(name)
 
 
-__getattr__ = other_names(__name__, _registered)
+__getattr__ = module_getattr(__name__, _registered)
 
 
 def __dir__() -> list[str]:

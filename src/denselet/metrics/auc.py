@@ -8,7 +8,7 @@ import numpy as np
 from denselet import activations, ops
 from denselet._arguments import one_of
 from denselet.core.tensor import Operand, Tensor
-from denselet.metrics.confusion import Counts, cases, share
+from denselet.metrics.confusion import Counts, cases, safe_divide
 from denselet.metrics.metric import Metric, catalog
 
 MAX_THRESHOLDS = 1_000_000
@@ -70,9 +70,13 @@ class AUC(Metric):
 
     def _slices(self, tp: Counts, fp: Counts) -> Counts:
         if self.curve == "PR" and self.summation_method == "interpolation":
-            return share(_precision_integrals(tp, tp + fp), tp[0])
-        recall = share(tp, tp[0])
-        x, y = (share(fp, fp[0]), recall) if self.curve == "ROC" else (recall, share(tp, tp + fp))
+            return safe_divide(_precision_integrals(tp, tp + fp), tp[0])
+        recall = safe_divide(tp, tp[0])
+        x, y = (
+            (safe_divide(fp, fp[0]), recall)
+            if self.curve == "ROC"
+            else (recall, safe_divide(tp, tp + fp))
+        )
         return (x[:-1] - x[1:]) * _HEIGHTS[self.summation_method](y[:-1], y[1:])
 
 
@@ -96,7 +100,7 @@ def weights_above(
 def _precision_integrals(tp: Counts, flagged: Counts) -> Counts:
     """Integrate precision over hits, which grow linearly between thresholds (Davis, Goadrich)."""
     gained = tp[:-1] - tp[1:]
-    slope = share(gained, flagged[:-1] - flagged[1:])
-    growth = np.where(flagged[1:] > 0, share(flagged[:-1], flagged[1:]), 1)
+    slope = safe_divide(gained, flagged[:-1] - flagged[1:])
+    growth = np.where(flagged[1:] > 0, safe_divide(flagged[:-1], flagged[1:]), 1)
     integrals: Counts = slope * (gained + (tp[1:] - slope * flagged[1:]) * np.log(growth))
     return integrals

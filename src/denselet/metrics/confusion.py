@@ -29,7 +29,7 @@ def cases(
     return y_true, y_pred, weights_for(y_pred, sample_weight) * ops.ones_like(y_pred)
 
 
-def share(part: Counts, whole: Counts) -> Counts:
+def safe_divide(part: Counts, whole: Counts) -> Counts:
     return part / np.where(whole, whole, 1)
 
 
@@ -124,7 +124,7 @@ class _HitRate(Ratio):
     def read(self) -> Any:
         if len(self._cuts) == 1:
             return super().read()
-        return share(self.total.numpy(), self.count.numpy())
+        return safe_divide(self.total.numpy(), self.count.numpy())
 
 
 def _keep_highest(scores: Tensor, k: int) -> Tensor:

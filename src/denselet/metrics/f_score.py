@@ -7,7 +7,7 @@ import numpy as np
 from denselet import ops
 from denselet._arguments import one_of
 from denselet.core.tensor import Operand
-from denselet.metrics.confusion import cases, share
+from denselet.metrics.confusion import cases, safe_divide
 from denselet.metrics.metric import Metric, catalog
 
 
@@ -44,7 +44,7 @@ class FBetaScore(Metric):
         if not self._tallies:
             return 0.0
         hits, actual, predicted = (tally.numpy() for tally in self._tallies)
-        scores = share((1 + self.beta**2) * hits, self.beta**2 * actual + predicted)
+        scores = safe_divide((1 + self.beta**2) * hits, self.beta**2 * actual + predicted)
         if self.average is None:
             return scores
         by_support = self.average == "weighted" and actual.any()

@@ -7,7 +7,7 @@ import numpy as np
 from denselet._arguments import fraction
 from denselet.core.tensor import Operand
 from denselet.metrics.auc import even_cuts, weights_above
-from denselet.metrics.confusion import cases, share
+from denselet.metrics.confusion import cases, safe_divide
 from denselet.metrics.metric import Metric, catalog
 
 
@@ -43,8 +43,9 @@ class _TradeOff(Metric):
         if not self._tallies:
             return 0.0
         tp, fp = (tally.numpy() for tally in self._tallies)
-        rates = {"precision": share(tp, tp + fp), "specificity": share(fp[0] - fp, fp[0])}
-        rates["recall"] = rates["sensitivity"] = share(tp, tp[0])
+        rates = {"precision": safe_divide(tp, tp + fp)}
+        rates["specificity"] = safe_divide(fp[0] - fp, fp[0])
+        rates["recall"] = rates["sensitivity"] = safe_divide(tp, tp[0])
         allowed = rates[self.bound][1:] >= self.least
         return float(rates[self.measured][1:].max(initial=0, where=allowed))
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from denselet import saving
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.models.cloning import clone_model
 from denselet.models.model import Model
 from denselet.models.sequential import Sequential
@@ -18,4 +18,4 @@ def _from_saving(name: str) -> Any:
     raise AttributeError(name)
 
 
-__getattr__ = other_names(__name__, _from_saving)
+__getattr__ = module_getattr(__name__, _from_saving)

@@ -32,17 +32,17 @@ def clone_model(
     tensors = dict(zip(model.inputs, nest.flatten(input_tensors), strict=True))
     for call in model._wiring.calls:
         again = Call(copies.get(call.operation, call.operation), call.args, call.kwargs)
-        results = nest.flatten(again.play(tensors.__getitem__))
+        results = nest.flatten(again.replay(tensors.__getitem__))
         tensors.update(zip(nest.flatten(call.outputs), results, strict=True))
     return Model(input_tensors, nest.map_leaves(tensors.__getitem__, model.output), name=model.name)
 
 
 def _fresh(layer: Layer) -> Any:
-    from denselet.saving.objects import describe, rebuild, taking_notes
+    from denselet.saving.objects import describe, rebuild, serialization_context
 
-    with taking_notes() as notes:
+    with serialization_context() as context:
         entry = describe(layer)
-        with custom_object_scope(notes.custom):
+        with custom_object_scope(context.custom):
             return rebuild(entry)
 
 

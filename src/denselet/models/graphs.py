@@ -14,14 +14,14 @@ from denselet.models.model import Model
 from denselet.models.sequential import Sequential
 from denselet.models.wiring import Wiring
 from denselet.saving import limits, operations
-from denselet.saving.objects import Config, describe, rebuild, tagged, taking_notes
+from denselet.saving.objects import Config, describe, rebuild, serialization_context, tagged
 
 # Keras notes `training=False` on every Dropout call, asked for or not. This marks a real request.
 _AS_GIVEN = "kwargs_as_given"
 
 
 def describe_graph(model: Model) -> Config:
-    with taking_notes():
+    with serialization_context():
         if isinstance(model, Sequential):
             start = [tensor.call.operation for tensor in model._tensors[:1]]
             graph = {"layers": describe([*start, *model.layers])}
@@ -32,9 +32,9 @@ def describe_graph(model: Model) -> Config:
 
 def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Any:
     model: Model
-    with taking_notes():
+    with serialization_context():
         if "input_layers" in config:
-            model = maker(*_Rewiring(config).ends(), name=config.get("name"))
+            model = maker(*_GraphBuilder(config).ends(), name=config.get("name"))
         else:
             sequential = maker if issubclass(maker, Sequential) else Sequential
             model = sequential(name=config.get("name"))
@@ -49,7 +49,7 @@ def rebuild_graph(maker: type[Model], config: Mapping[str, Any]) -> Any:
 
 def _describe_wiring(wiring: Wiring) -> Config:
     entries: dict[Layer | Call, Config] = {}
-    places: dict[KerasTensor, tuple[str, int, int]] = {}
+    references: dict[KerasTensor, tuple[str, int, int]] = {}
     taken = {layer.name for layer in wiring.layers}
     uses: Counter[str] = Counter()
 
@@ -65,10 +65,10 @@ def _describe_wiring(wiring: Wiring) -> Config:
         if not isinstance(value, KerasTensor):
             return describe(value)
         facts = {"shape": list(value.shape), "dtype": "float32"}
-        return tagged("__keras_tensor__", facts | {"keras_history": list(places[value])})
+        return tagged("__keras_tensor__", facts | {"keras_history": list(references[value])})
 
     def end(tensor: KerasTensor) -> list[Any]:
-        name, use, index = places[tensor]
+        name, use, index = references[tensor]
         return [name, use + _counts_itself(entries.get(tensor.call.operation, {})), index]
 
     for tensor in nest.flatten(wiring.inputs):
@@ -76,7 +76,7 @@ def _describe_wiring(wiring: Wiring) -> Config:
         if not isinstance(source, InputLayer):  # The model was cut from the middle of another.
             source = InputLayer(batch_shape=tensor.shape, name=fresh(tensor.name))
         enter(source, describe(source), source.name)
-        places[tensor] = source.name, 0, 0
+        references[tensor] = source.name, 0, 0
     for call in wiring.calls:
         key = call.operation if isinstance(call.operation, Layer) else call
         args, kwargs = list(call.args), call.kwargs
@@ -88,7 +88,7 @@ def _describe_wiring(wiring: Wiring) -> Config:
             enter(key, describe(key), key.name)
         nodes = entries[key]["inbound_nodes"]
         for index, tensor in enumerate(nest.flatten(call.outputs)):
-            places[tensor] = entries[key]["name"], len(nodes), index
+            references[tensor] = entries[key]["name"], len(nodes), index
         node = _as_lists(nest.map_leaves(operand, {"args": args, "kwargs": kwargs}))
         nodes.append(node | ({_AS_GIVEN: True} if kwargs else {}))
     return {
@@ -99,7 +99,7 @@ def _describe_wiring(wiring: Wiring) -> Config:
 
 
 @dataclass
-class _Place:
+class _TensorRef:
     """Stands for a tensor until it is made: which output of which use of which layer."""
 
     name: str
@@ -107,7 +107,7 @@ class _Place:
     index: int
 
 
-class _Rewiring:
+class _GraphBuilder:
     """Calls each layer of a Functional config on the tensors that the config names."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
@@ -126,7 +126,7 @@ class _Rewiring:
             for use, node in enumerate(entry["inbound_nodes"]):
                 call = calls[name, use] = Call(part, *self._arguments(node))
                 operands = nest.flatten((call.args, call.kwargs))
-                earlier = [(x.name, x.use) for x in operands if isinstance(x, _Place)]
+                earlier = [(x.name, x.use) for x in operands if isinstance(x, _TensorRef)]
                 order.add((name, use), *earlier, *([(name, use - 1)] if use else []))
         try:
             for key in filter(calls.__contains__, order.static_order()):
@@ -163,29 +163,33 @@ class _Rewiring:
             return value
         match value.get("class_name"):
             case "__keras_tensor__":
-                return _Place(*value["config"]["keras_history"])
+                return _TensorRef(*value["config"]["keras_history"])
             case "__tuple__":
                 return tuple(self._operand(value.get("items") or value["config"]["value"]))
             case None:
                 return {key: self._operand(item) for key, item in value.items()}
         return rebuild(value)
 
-    def _end(self, place: Any) -> Any:
-        if isinstance(place, dict) and "class_name" not in place:
-            return {key: self._end(item) for key, item in place.items()}
-        place = rebuild(place)
-        if not isinstance(place[0], str):
-            return [self._end(item) for item in place]
-        name, use, index = place
-        return _Place(name, max(use - _counts_itself(self.entries[name], self.keras_2), 0), index)
+    def _end(self, reference: Any) -> Any:
+        if isinstance(reference, dict) and "class_name" not in reference:
+            return {key: self._end(item) for key, item in reference.items()}
+        reference = rebuild(reference)
+        if not isinstance(reference[0], str):
+            return [self._end(item) for item in reference]
+        name, use, index = reference
+        return _TensorRef(
+            name, max(use - _counts_itself(self.entries[name], self.keras_2), 0), index
+        )
 
     def _filled(self, values: Any) -> Any:
-        return nest.map_leaves(lambda x: self._tensor(x) if isinstance(x, _Place) else x, values)
+        return nest.map_leaves(
+            lambda x: self._tensor(x) if isinstance(x, _TensorRef) else x, values
+        )
 
-    def _tensor(self, place: _Place) -> KerasTensor:
-        if (outputs := self.outputs.get((place.name, place.use))) is None:
-            raise ValueError(f"Nothing leads to the output of {place.name!r}.")
-        return outputs[place.index]
+    def _tensor(self, reference: _TensorRef) -> KerasTensor:
+        if (outputs := self.outputs.get((reference.name, reference.use))) is None:
+            raise ValueError(f"Nothing leads to the output of {reference.name!r}.")
+        return outputs[reference.index]
 
 
 def _counts_itself(entry: Config, keras_2: bool = False) -> bool:

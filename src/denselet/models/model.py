@@ -21,7 +21,13 @@ from denselet.saving.saveable import Saveable
 
 
 class Model(Saveable, Keras2Methods):
-    """`Model(inputs, outputs)` joins layers called on `Input`. Or subclass it, and write `call`."""
+    """Layers joined into a network that can be trained. Or subclass it, and write `call`.
+
+    Args:
+        inputs (tensor, list or dict, default None): What `Input` returned.
+        outputs (tensor, list or dict, default None): What layers made from `inputs`.
+        name (str, default None): Unique within any model that holds this one.
+    """
 
     def __init__(
         self, inputs: Any = None, outputs: Any = None, name: str | None = None, **kwargs: Any
@@ -36,7 +42,7 @@ class Model(Saveable, Keras2Methods):
     summary = summary
 
     def call(self, inputs: Any) -> Any:
-        return self._wiring.play(inputs) if self._wiring else super().call(inputs)
+        return self._wiring.replay(inputs) if self._wiring else super().call(inputs)
 
     def build(self, input_shape: Any) -> None:
         """A subclass with no `build` of its own builds its layers by tracing `call`."""
@@ -59,8 +65,8 @@ class Model(Saveable, Keras2Methods):
         if (name is None) == (index is None):
             raise ValueError(f"Expected a name or an index, but got {name=} and {index=}.")
         layers = self.layers
-        for place, layer in enumerate(layers):
-            if layer.name == name or index in (place, place - len(layers)):
+        for position, layer in enumerate(layers):
+            if layer.name == name or index in (position, position - len(layers)):
                 return layer
         names = [layer.name for layer in layers]
         raise ValueError(f"No such layer: {name or index!r}. {self.name} has {names}.")

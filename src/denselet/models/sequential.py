@@ -15,7 +15,12 @@ MAX_DEPTH = 1000
 
 
 class Sequential(Model):
-    """The input's shape comes from an `Input`, the first layer's `input_shape`, or the data."""
+    """A stack of layers. Its input shape comes from an `Input`, `input_shape=` or the data.
+
+    Args:
+        layers (list of Layer, default None): In order. More can follow with `add`.
+        trainable (bool, default True), name (str, default None): As for any `Layer`.
+    """
 
     def __init__(
         self, layers: Iterable[Any] | None = None, trainable: bool = True, name: str | None = None

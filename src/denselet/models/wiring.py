@@ -27,17 +27,17 @@ class Wiring:
             if count > 1:
                 raise ValueError(f"Expected unique layer names, but {count} are called {name!r}.")
 
-    def play(self, inputs: Any) -> Any:
+    def replay(self, inputs: Any) -> Any:
         values: dict[KerasTensor, Tensor] = {}
-        places, names = nest.flatten(self.inputs), names_of(self.inputs)
+        tensors, names = nest.flatten(self.inputs), names_of(self.inputs)
         given = by_name(
             inputs if isinstance(inputs, dict) else nest.flatten(inputs), names, "inputs"
         )
-        for place, value in zip(places, given, strict=True):
-            source, value = place.call.operation, _fitted(as_tensor(value), place)
-            values[place] = source.call(value) if isinstance(source, InputLayer) else value
+        for tensor, value in zip(tensors, given, strict=True):
+            source, value = tensor.call.operation, _reshape_to_input(as_tensor(value), tensor)
+            values[tensor] = source.call(value) if isinstance(source, InputLayer) else value
         for call in self.calls:
-            results = nest.flatten(call.play(values.__getitem__))
+            results = nest.flatten(call.replay(values.__getitem__))
             values.update(zip(nest.flatten(call.outputs), results, strict=True))
         return nest.map_leaves(values.__getitem__, self.outputs)
 
@@ -90,11 +90,11 @@ def names_of(tensors: Any) -> list[str]:
     return [f"{n}_{names[:i].count(n)}" if n in names[:i] else n for i, n in enumerate(names)]
 
 
-def _fitted(value: Tensor, place: KerasTensor) -> Tensor:
+def _reshape_to_input(value: Tensor, tensor: KerasTensor) -> Tensor:
     """Fit a tensor to an input, adding or dropping only a last axis of size 1."""
-    row, wanted = value.shape[1:], place.shape[1:]
+    row, wanted = value.shape[1:], tensor.shape[1:]
     if row == wanted:
         return value
     if row == (*wanted, 1) or (*row, 1) == wanted:
         return ops.reshape(value, (value.shape[0], *wanted))
-    raise ValueError(f"Expected shape {place.shape} for {place.name!r}, but got {value.shape}.")
+    raise ValueError(f"Expected shape {tensor.shape} for {tensor.name!r}, but got {value.shape}.")

@@ -1,7 +1,7 @@
 """`keras.ops`: the functions that layers, losses and optimizers are written in."""
 
 from denselet._catalog import defined_within
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.ops.creation import (
     arange as arange,
     array as array,
@@ -171,4 +171,4 @@ from denselet.ops.sorting import (
 
 __all__ = defined_within(__name__, globals())
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

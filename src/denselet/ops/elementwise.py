@@ -227,11 +227,11 @@ def cast(x: Operand, dtype: object) -> Tensor:
     """Every tensor holds float32, so this only rounds as the new type would."""
     name = dtype_name(dtype)
     if "bool" in name:
-        return not_equal(x, 0).shown_as("bool")
+        return not_equal(x, 0).with_dtype("bool")
     if "int" in name:
-        return trunc(x).shown_as(name)
+        return trunc(x).with_dtype(name)
     x = as_tensor(x)
-    return x if x.dtype == "float32" else x.shown_as("float32")
+    return x if x.dtype == "float32" else x.with_dtype("float32")
 
 
 @op

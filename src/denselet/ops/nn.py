@@ -217,7 +217,7 @@ def categorical_crossentropy(
     p = as_tensor(output)
     if (logits := logits_of(p, from_logits)) is not None:
         return -sum(target * log_softmax(logits, axis), axis)
-    return -sum(target * log(shares(p, axis)), axis)
+    return -sum(target * log(probabilities_of(p, axis)), axis)
 
 
 @op
@@ -243,6 +243,6 @@ def logits_of(output: Tensor, from_logits: bool) -> Tensor | None:
     return None if logits is None else reshape(logits, output.shape)
 
 
-def shares(scores: Tensor, axis: int) -> Tensor:
+def probabilities_of(scores: Tensor, axis: int) -> Tensor:
     """Scores scaled to sum to 1, and kept far enough from 0 to have a logarithm."""
     return clip(scores / sum(scores, axis, keepdims=True), EPSILON, 1 - EPSILON)

@@ -11,15 +11,15 @@ from denselet.ops.shapes import expand_dims, moveaxis, reshape, transpose
 
 
 @op
-def matmul(x1: Operand, x2: Operand, *, rough: bool = False) -> Tensor:
-    """With `rough`, the operands of a large product may be rounded to bfloat16."""
+def matmul(x1: Operand, x2: Operand, *, allow_bfloat16: bool = False) -> Tensor:
+    """With `allow_bfloat16`, the operands of a large product may be rounded to bfloat16."""
     a, b = as_tensor(x1), as_tensor(x2)
     if not a.shape or not b.shape or a.shape[-1] != b.shape[-2:][0] or a.shape[-1] is None:
         raise ValueError(f"Cannot multiply matrices of shapes {a.shape} and {b.shape}.")
     if b.ndim == 1:
         return sum(a * b, axis=-1)
     if b.ndim == 2:
-        return Tensor(graph.matmul(a.node, b.node, rough), (*a.shape[:-1], b.shape[1]))
+        return Tensor(graph.matmul(a.node, b.node, allow_bfloat16), (*a.shape[:-1], b.shape[1]))
     if a.ndim == 1:
         return sum(expand_dims(a, -1) * b, axis=-2)
     flipped = transpose(b, [*range(b.ndim - 2), -1, -2])

@@ -26,8 +26,8 @@ from denselet.ops.shapes import (
     broadcast_to,
     concatenate,
     expand_dims,
+    indices_along,
     moveaxis,
-    places_along,
     reshape,
     shape,
     split,
@@ -107,10 +107,10 @@ def logsumexp(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
 @op
 def argmax(x: Operand, axis: int | None = None, keepdims: bool = False) -> Tensor:
     x, axis = (reshape(x, -1), 0) if axis is None else (as_tensor(x), axis)
-    places = places_along(x, axis, "take argmax")
-    places = places.reshape([-1] + [1] * (x.ndim - 1 - axis % x.ndim))
-    found = where(equal(x, max(x, axis, keepdims=True)), places, len(places) - 1)
-    return min(found, axis, keepdims).shown_as("int32")
+    positions = indices_along(x, axis, "take argmax")
+    positions = positions.reshape([-1] + [1] * (x.ndim - 1 - axis % x.ndim))
+    found = where(equal(x, max(x, axis, keepdims=True)), positions, len(positions) - 1)
+    return min(found, axis, keepdims).with_dtype("int32")
 
 
 @op
@@ -120,17 +120,17 @@ def argmin(x: Operand, axis: int | None = None, keepdims: bool = False) -> Tenso
 
 @op
 def any(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
-    return max(not_equal(x, 0), axis, keepdims).shown_as("bool")
+    return max(not_equal(x, 0), axis, keepdims).with_dtype("bool")
 
 
 @op
 def all(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
-    return min(not_equal(x, 0), axis, keepdims).shown_as("bool")
+    return min(not_equal(x, 0), axis, keepdims).with_dtype("bool")
 
 
 @op
 def count_nonzero(x: Operand, axis: Axes = None) -> Tensor:
-    return sum(not_equal(x, 0), axis).shown_as("int32")
+    return sum(not_equal(x, 0), axis).with_dtype("int32")
 
 
 @op
@@ -138,7 +138,7 @@ def prod(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
     x = as_tensor(x)
     axes = as_axes(axis, x)
     for along in axes:
-        while (count := len(places_along(x, along, "multiply"))) > 1:
+        while (count := len(indices_along(x, along, "multiply"))) > 1:
             low, high, *odd = split(x, [count // 2, count - 1] if count % 2 else 2, along)
             x = concatenate([low * high, *odd], along)
     return x if keepdims else squeeze(x, axes)
@@ -147,7 +147,7 @@ def prod(x: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
 @op
 def cumsum(x: Operand, axis: int | None = None) -> Tensor:
     x, axis = (reshape(x, -1), 0) if axis is None else (as_tensor(x), axis)
-    count, reach = len(places_along(x, axis, "take cumsum")), 1
+    count, reach = len(indices_along(x, axis, "take cumsum")), 1
     while reach < count:  # Each round doubles how far back the sums go.
         done, rest = split(x, [reach], axis)
         x = concatenate([done, rest + take(x, np.arange(count - reach), axis)], axis)
@@ -204,7 +204,7 @@ def one_hot(x: Operand, num_classes: int, axis: int = -1, dtype: object = None) 
 @op
 def take_along_axis(x: Operand, indices: Operand, axis: int = -1) -> Tensor:
     x, at = moveaxis(x, axis, -1), moveaxis(indices, axis, -1)
-    count = len(places_along(x, -1, "pick"))
+    count = len(indices_along(x, -1, "pick"))
     chosen = one_hot(where(at < 0, at + count, at), count)
     return moveaxis(sum(where(chosen, expand_dims(x, -2), 0), axis=-1), -1, axis)
 

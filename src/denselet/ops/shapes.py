@@ -43,7 +43,7 @@ def reshape(x: Operand, newshape: int | Sequence[Any]) -> Tensor:
     fits = positive and (size % known_size(dims) == 0 if batched else size == known_size(dims))
     if not fits or (None in dims) != batched or None in dims[1:]:
         raise ValueError(f"Cannot reshape a tensor of shape {x.shape} to {asked}.")
-    return Tensor(graph.reshape(x.node, matrix_shape(dims, size)), dims).shown_as(x.dtype)
+    return Tensor(graph.reshape(x.node, matrix_shape(dims, size)), dims).with_dtype(x.dtype)
 
 
 @op
@@ -68,7 +68,7 @@ def transpose(x: Operand, axes: Sequence[int] | None = None) -> Tensor:
     x = as_tensor(x)
     if x.ndim == 2 and None not in x.shape and (axes is None or tuple(axes) == (1, 0)):
         return Tensor(graph.transpose(x.node), x.shape[::-1])
-    return rearrange(x, lambda places: places.transpose(axes))
+    return rearrange(x, lambda positions: positions.transpose(axes))
 
 
 @op
@@ -84,7 +84,7 @@ def get_item(x: Operand, key: Any) -> Tensor:
     if picks := [np.size(part) for part in parts if isinstance(part, list | tuple | np.ndarray)]:
         narrowest = min((size for size in x.shape if size), default=1)
         budget.require_row("indexing", known_size(x.shape) // narrowest * math.prod(picks))
-    return rearrange(x, lambda places: places[key])
+    return rearrange(x, lambda positions: positions[key])
 
 
 @op
@@ -125,7 +125,7 @@ def take(x: Operand, indices: Operand, axis: int | None = None) -> Tensor:
     if not isinstance(indices, Tensor):
         fixed = np.asarray(indices)
         budget.require_row("take", fixed.size * _slice_size(x, axis))
-        return rearrange(x, lambda places: places.take(fixed, axis))
+        return rearrange(x, lambda positions: positions.take(fixed, axis))
     if axis is None:
         x = reshape(x, -1)
     if axis not in (None, 0) or None in x.shape:
@@ -151,17 +151,17 @@ def ravel(x: Operand) -> Tensor:
 
 @op
 def swapaxes(x: Operand, axis1: int, axis2: int) -> Tensor:
-    return rearrange(as_tensor(x), lambda places: places.swapaxes(axis1, axis2))
+    return rearrange(as_tensor(x), lambda positions: positions.swapaxes(axis1, axis2))
 
 
 @op
 def moveaxis(x: Operand, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
-    return rearrange(as_tensor(x), lambda places: np.moveaxis(places, source, destination))
+    return rearrange(as_tensor(x), lambda positions: np.moveaxis(positions, source, destination))
 
 
 @op
 def flip(x: Operand, axis: int | None = None) -> Tensor:
-    return rearrange(as_tensor(x), lambda places: np.flip(places, axis))
+    return rearrange(as_tensor(x), lambda positions: np.flip(positions, axis))
 
 
 @op
@@ -171,7 +171,7 @@ def tile(x: Operand, repeats: int | Sequence[Any]) -> Tensor:
         row = tile(x, (1, *counts[1:]))
         return broadcast_to(row, (None, *row.shape[1:]))
     require_size((*x.shape, *counts), "the tiled tensor")
-    return rearrange(x, lambda places: np.tile(places, np.array(counts)))
+    return rearrange(x, lambda positions: np.tile(positions, np.array(counts)))
 
 
 @op
@@ -181,7 +181,7 @@ def repeat(x: Operand, repeats: int | Sequence[int], axis: int | None = None) ->
         require_size((*x.shape, repeats), "the repeated tensor")
     else:
         budget.require_row("repeat", known_size(x.shape) * float(np.max(repeats, initial=0)))
-    return rearrange(x, lambda places: places.repeat(repeats, axis))
+    return rearrange(x, lambda positions: positions.repeat(repeats, axis))
 
 
 @op
@@ -189,13 +189,13 @@ def split(x: Operand, indices_or_sections: int | Sequence[int], axis: int = 0) -
     x, cuts = as_tensor(x), indices_or_sections
     count = cuts if isinstance(cuts, int | float) else np.size(cuts)
     budget.require_row("split", known_size(x.shape) * count)  # Each part indexes all of `x`.
-    parts = np.split(places_along(x, axis, "split"), cuts)
+    parts = np.split(indices_along(x, axis, "split"), cuts)
     return [take(x, part, axis) for part in parts]
 
 
 @op
 def unstack(x: Operand, num: int | None = None, axis: int = 0) -> list[Tensor]:
-    positions = places_along(x := as_tensor(x), axis, "unstack")
+    positions = indices_along(x := as_tensor(x), axis, "unstack")
     budget.require_row("unstack", known_size(x.shape) * len(positions))
     return [take(x, position, axis) for position in positions]
 
@@ -207,7 +207,7 @@ def _slice_size(x: Tensor, axis: int | None) -> int:
     return known_size(x.shape) // (x.shape[normalize_axis_index(axis, x.ndim)] or 1)
 
 
-def places_along(x: Tensor, axis: int, verb: str) -> NDArray[np.intp]:
+def indices_along(x: Tensor, axis: int, verb: str) -> NDArray[np.intp]:
     count = x.shape[normalize_axis_index(axis, x.ndim)]
     if count is None:
         raise ValueError(f"Cannot {verb} along the batch axis. Pass axis=-1.")
@@ -217,24 +217,27 @@ def places_along(x: Tensor, axis: int, verb: str) -> NDArray[np.intp]:
 def rearrange(x: Tensor, move: Callable[[NDArray[np.intp]], Any]) -> Tensor:
     """Apply any NumPy function that only moves, drops or repeats values within each row."""
     if None not in x.shape:
-        places = np.asarray(move(np.arange(x.matrix_size).reshape(np.array(x.shape, int))))
-        require_size(places.shape, "the selection")
-        taken = graph.take(reshape(x, (1, -1)).node, places.ravel().tolist())
-        return reshape(Tensor(taken, (1, places.size)), places.shape).shown_as(x.dtype)
+        positions = np.asarray(move(np.arange(x.matrix_size).reshape(np.array(x.shape, int))))
+        require_size(positions.shape, "the selection")
+        taken = graph.take(reshape(x, (1, -1)).node, positions.ravel().tolist())
+        return reshape(Tensor(taken, (1, positions.size)), positions.shape).with_dtype(x.dtype)
 
     # Try it on two heights of batch, to see that it treats every row alike.
     width = known_size(x.shape)
     rows = graph.reshape(x.node, graph.Shape(x.matrix_size // width, width, batched=True))
     for height in (2, 3):
         numbers = np.arange(height * width).reshape(np.array([height, *x.shape[1:]]))
-        places = np.asarray(move(numbers))
-        require_size(places.shape[1:], "each row of the selection")
-        if places.shape[:1] != (height,) or np.ptp(places.T - width * np.arange(height), -1).any():
+        positions = np.asarray(move(numbers))
+        require_size(positions.shape[1:], "each row of the selection")
+        if (
+            positions.shape[:1] != (height,)
+            or np.ptp(positions.T - width * np.arange(height), -1).any()
+        ):
             raise ValueError(
                 f"Cannot select or reorder along the batch axis of a tensor of shape {x.shape}."
             )
-    taken = graph.take(rows, places[0].ravel().tolist())
-    return reshape(Tensor(taken, (None, places[0].size)), (None, *places.shape[1:]))
+    taken = graph.take(rows, positions[0].ravel().tolist())
+    return reshape(Tensor(taken, (None, positions[0].size)), (None, *positions.shape[1:]))
 
 
 def common_dims(shapes: Sequence[Dims]) -> Dims:
@@ -260,8 +263,8 @@ def aligned(x: Tensor, dims: Dims) -> graph.Node:
     wanted = (*dims[:-1], own[-1])
     inner = np.array([size or 1 for size in wanted])
 
-    def repeat(places: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.broadcast_to(places, (max(len(places), inner[0]), *inner[1:]))
+    def repeat(positions: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.broadcast_to(positions, (max(len(positions), inner[0]), *inner[1:]))
 
     x = rearrange(reshape(x, own), repeat)
     if x.shape != wanted:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from denselet._catalog import defined_within
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.optimizers import schedules as schedules
 from denselet.optimizers.optimizer import Optimizer as Optimizer, catalog as catalog
 from denselet.optimizers.rules import (
@@ -31,4 +31,4 @@ def get(identifier: Any) -> Optimizer:
     return optimizer
 
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

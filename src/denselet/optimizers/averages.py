@@ -6,7 +6,7 @@ from denselet import ops
 from denselet.core import trace
 from denselet.core.tensor import Tensor
 from denselet.core.variable import Variable
-from denselet.optimizers.schedules import run_time
+from denselet.optimizers.schedules import runtime_value
 
 
 class Averages:
@@ -22,13 +22,13 @@ class Averages:
 
     def update(self, step: Tensor, momentum: float, overwrite_every: int | None) -> None:
         """Trace one step's update. The first step forgets the initial weights."""
-        kept = ops.where(step, run_time(momentum), 0)
+        kept = ops.where(step, runtime_value(momentum), 0)
         for weight, average in self._slots.items():
             average.assign(kept * average + (1 - kept) * weight)
             if overwrite_every and weight.trainable:
                 weight.assign(ops.where((step + 1) % overwrite_every, weight, average))
 
-    def lend(self, in_model: bool) -> None:
+    def swap_in(self, in_model: bool) -> None:
         """Put the averages in the weights' place, or the weights back."""
         if in_model != self._in_model:
             self._in_model = in_model
@@ -37,9 +37,9 @@ class Averages:
                 weight.assign(average)
                 average.assign(values)
 
-    def settle(self, weights: Iterable[Variable]) -> None:
+    def finalize(self, weights: Iterable[Variable]) -> None:
         """Give these weights their averages for good."""
-        self.lend(False)
+        self.swap_in(False)
         for weight in filter(self._slots.__contains__, weights):
             weight.assign(self._slots[weight])
 

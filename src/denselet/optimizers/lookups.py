@@ -21,12 +21,12 @@ class LookupGradient(Tensor):
         return LookupGradient(super().__mul__(other), self._scatters, self._factor * other)
 
     def __pow__(self, other: Operand) -> Tensor:
-        return self.each_piece(lambda piece: piece**other) * as_tensor(self._factor) ** other
+        return self.per_lookup(lambda piece: piece**other) * as_tensor(self._factor) ** other
 
     def __abs__(self) -> Tensor:
-        return self.each_piece(abs) * as_tensor(self._factor)
+        return self.per_lookup(abs) * as_tensor(self._factor)
 
-    def each_piece(self, function: Callable[[Tensor], Tensor]) -> Tensor:
+    def per_lookup(self, function: Callable[[Tensor], Tensor]) -> Tensor:
         parts = []
         for pieces, indices in (scatter.args for scatter in self._scatters):
             changed = function(Tensor(pieces, (None, pieces.shape.columns)))
@@ -34,9 +34,9 @@ class LookupGradient(Tensor):
         return LookupGradient(Tensor(sum(parts[1:], start=parts[0]), self.shape), parts)
 
 
-def piecewise(function: Callable[[Tensor], Tensor], gradient: Tensor) -> Tensor:
+def per_lookup(function: Callable[[Tensor], Tensor], gradient: Tensor) -> Tensor:
     if isinstance(gradient, LookupGradient):
-        return gradient.each_piece(function)
+        return gradient.per_lookup(function)
     return function(gradient)
 
 

@@ -18,16 +18,26 @@ from denselet.core.tensor import Operand, Tensor, as_tensor
 from denselet.core.variable import StepCount, Variable
 from denselet.optimizers import schedules
 from denselet.optimizers.averages import Averages
-from denselet.optimizers.lookups import as_gradient, piecewise
-from denselet.optimizers.schedules import LearningRateSchedule, run_time
+from denselet.optimizers.lookups import as_gradient, per_lookup
+from denselet.optimizers.schedules import LearningRateSchedule, runtime_value
 
 catalog = Catalog("optimizer")
 
 
 class Optimizer(Configurable):
-    """Subclass this and write `update_step`, with any state in `slot`s.
+    """The base of all optimizers. Subclass it and write `update_step`, with any state in `slot`s.
 
     A step clips the gradients, and then decays, updates, averages and constrains the weights.
+
+    Args:
+        learning_rate (float or LearningRateSchedule): Defaults to 0.001, or 0.01 for `SGD`.
+        weight_decay (float, default None): A step shrinks each weight by this times the rate.
+        clipnorm, global_clipnorm, clipvalue (float, default None): At most one. The limit on the
+            norm of each weight's gradient, on their joint norm, or on each value.
+        use_ema (bool, default False): Keep moving averages of the weights, and end with them.
+        ema_momentum (float, default 0.99): The decay of those averages.
+        ema_overwrite_frequency (int, default None): Steps between copying them to the weights.
+        lr, decay (float, default None): Keras 2's rate, and its fall as 1 / (1 + decay * step).
     """
 
     def __init__(
@@ -81,7 +91,7 @@ class Optimizer(Configurable):
         if self._schedule is None:
             return self._rate
         rate = as_tensor(self._schedule(self.iterations))
-        return rate if trace.active() else run_time(rate.numpy())
+        return rate if trace.active() else runtime_value(rate.numpy())
 
     @learning_rate.setter
     def learning_rate(self, rate: Any) -> None:
@@ -100,7 +110,7 @@ class Optimizer(Configurable):
 
     @property
     def weight_decay(self) -> float | None:
-        return None if self._weight_decay is None else _tidy(self._weight_decay)
+        return None if self._weight_decay is None else _shortest_decimal(self._weight_decay)
 
     @weight_decay.setter
     def weight_decay(self, share: float | None) -> None:
@@ -204,11 +214,11 @@ class Optimizer(Configurable):
         self._traced = True
         rate = self.learning_rate
         if self.decay:
-            rate = rate / (1 + run_time(self.decay) * self.iterations)
+            rate = rate / (1 + runtime_value(self.decay) * self.iterations)
         self.begin_step()
         for weight, gradient in self._clip(gradients).items():
             own_rate = _scaled(rate, weight.rate_factor)
-            if self._weight_decay is not None and not self._is_spared(weight):
+            if self._weight_decay is not None and not self._is_excluded(weight):
                 share = _scaled(self._weight_decay * own_rate, weight.decay_factor)
                 weight.assign_sub(weight * share)
             self.update_step(gradient, weight, own_rate)
@@ -221,28 +231,32 @@ class Optimizer(Configurable):
 
     def finalize_variable_values(self, var_list: Iterable[Variable]) -> None:
         """End training with the weights' averages, if `use_ema` keeps any."""
-        self.averages.settle(var_list)
+        self.averages.finalize(var_list)
 
     def get_config(self) -> dict[str, Any]:
         config = {name: getattr(self, name) for name in self._arguments() if name in vars(self)}
         if not self.decay:
             config.pop("decay", None)
-        rate = _tidy(self._rate) if self._schedule is None else schedules.serialize(self._schedule)
+        rate = (
+            _shortest_decimal(self._rate)
+            if self._schedule is None
+            else schedules.serialize(self._schedule)
+        )
         return config | {"learning_rate": rate, "weight_decay": self.weight_decay}
 
     def _clip(self, gradients: dict[Variable, Tensor]) -> dict[Variable, Tensor]:
         if self.clipnorm:
-            return {w: g * _shrinkage([g], self.clipnorm) for w, g in gradients.items()}
+            return {w: g * _clip_factor([g], self.clipnorm) for w, g in gradients.items()}
         if self.global_clipnorm:
-            shrinkage = _shrinkage(gradients.values(), self.global_clipnorm)
+            shrinkage = _clip_factor(gradients.values(), self.global_clipnorm)
             return {w: shrinkage * g for w, g in gradients.items()}
         if self.clipvalue:
-            limit = run_time(self.clipvalue)
+            limit = runtime_value(self.clipvalue)
             clip = partial(ops.clip, x_min=-limit, x_max=limit)
-            return {w: piecewise(clip, g) for w, g in gradients.items()}
+            return {w: per_lookup(clip, g) for w, g in gradients.items()}
         return gradients
 
-    def _is_spared(self, weight: Variable) -> bool:
+    def _is_excluded(self, weight: Variable) -> bool:
         return weight in self._spared or any(re.search(p, weight.name) for p in self._spared_names)
 
     def _require_untraced(self, change: str) -> None:
@@ -265,15 +279,15 @@ def resume(variables: Sequence[Any], store: Mapping[str, Any]) -> None:
 
 
 def _scaled(number: Tensor, factor: float) -> Tensor:
-    return number if factor == 1 else number * run_time(factor)
+    return number if factor == 1 else number * runtime_value(factor)
 
 
-def _shrinkage(gradients: Iterable[Tensor], limit: float) -> Tensor:
+def _clip_factor(gradients: Iterable[Tensor], limit: float) -> Tensor:
     """The factor that brings the gradients' joint norm down to `limit`, if it is above."""
-    norm, most = ops.sqrt(sum(ops.sum(g**2) for g in gradients)), run_time(limit)
+    norm, most = ops.sqrt(sum(ops.sum(g**2) for g in gradients)), runtime_value(limit)
     return most / ops.maximum(norm, most)
 
 
-def _tidy(number: Variable) -> float:
+def _shortest_decimal(number: Variable) -> float:
     """The shortest decimal for a float32: 0.001, and not 0.0010000000474974513."""
     return float(str(number.numpy()))

@@ -12,6 +12,8 @@ from denselet.optimizers.optimizer import Optimizer, catalog
 
 @catalog.register()
 class SGD(Optimizer):
+    """Gradient descent with `momentum` (float, default 0), Nesterov's if `nesterov` (False)."""
+
     def __init__(
         self,
         learning_rate: Any = 0.01,
@@ -37,6 +39,8 @@ class SGD(Optimizer):
 
 @catalog.register()
 class Adagrad(Optimizer):
+    """Divide each step by the root of the sum of all squared gradients so far."""
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -59,6 +63,13 @@ class Adagrad(Optimizer):
 
 @catalog.register("rmsprop")
 class RMSprop(Optimizer):
+    """Divide each step by the root of a moving average of the squared gradients.
+
+    Args:
+        rho (float, default 0.9), momentum (float, default 0): Decay of that average, and of steps.
+        centered (bool, default False): Subtract the squared mean, which gives the variance.
+    """
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -77,10 +88,12 @@ class RMSprop(Optimizer):
         return [{name: 0} for name in used if used[name]]
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
-        spread: Tensor = _follow(self.slot(weight, "velocity"), gradient**2, self.rho)
+        variance: Tensor = _update_average(self.slot(weight, "velocity"), gradient**2, self.rho)
         if self.centered:
-            spread -= _follow(self.slot(weight, "average_gradient"), gradient, self.rho) ** 2
-        step = rate * gradient / ops.sqrt(spread + self.epsilon)
+            variance -= (
+                _update_average(self.slot(weight, "average_gradient"), gradient, self.rho) ** 2
+            )
+        step = rate * gradient / ops.sqrt(variance + self.epsilon)
         if self.momentum:
             velocity = self.slot(weight, "momentum")
             velocity.assign(step := self.momentum * velocity + step)
@@ -89,6 +102,8 @@ class RMSprop(Optimizer):
 
 @catalog.register()
 class Adadelta(Optimizer):
+    """Scale by the ratio of past steps to past gradients, both decaying by `rho` (float, 0.95)."""
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -103,15 +118,20 @@ class Adadelta(Optimizer):
         return [{"accumulated_grad": 0, "accumulated_delta_var": 0}]
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
-        spread = _follow(self.slot(weight, "accumulated_grad"), gradient**2, self.rho)
+        variance = _update_average(self.slot(weight, "accumulated_grad"), gradient**2, self.rho)
         moves = self.slot(weight, "accumulated_delta_var")
-        move = gradient * ops.sqrt((moves + self.epsilon) / (spread + self.epsilon))
-        _follow(moves, move**2, self.rho)
+        move = gradient * ops.sqrt((moves + self.epsilon) / (variance + self.epsilon))
+        _update_average(moves, move**2, self.rho)
         weight.assign_sub(rate * move)
 
 
 class _TwoMoments(Optimizer):
-    """Adam's family, which follows the gradient's mean and its size."""
+    """Adam's family, which keeps moving averages of the gradient and of its square.
+
+    Args:
+        beta_1 (float, default 0.9), beta_2 (float, default 0.999): The decay of each average.
+        epsilon (float, default 1e-7): Added to the divisor.
+    """
 
     def __init__(
         self,
@@ -130,13 +150,15 @@ class _TwoMoments(Optimizer):
 
     def _moments(self, gradient: Tensor, weight: Variable) -> tuple[Tensor, Tensor]:
         return (
-            _follow(self.slot(weight, "momentum"), gradient, self.beta_1),
-            _follow(self.slot(weight, "velocity"), gradient**2, self.beta_2),
+            _update_average(self.slot(weight, "momentum"), gradient, self.beta_1),
+            _update_average(self.slot(weight, "velocity"), gradient**2, self.beta_2),
         )
 
 
 @catalog.register()
 class Adam(_TwoMoments):
+    """Adam. With `amsgrad` (bool, default False), the divisor never shrinks."""
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -164,6 +186,8 @@ class Adam(_TwoMoments):
 
 @catalog.register("adamw")
 class AdamW(Adam):
+    """Adam with a `weight_decay` (float) that defaults to 0.004."""
+
     def __init__(
         self, learning_rate: Any = 0.001, weight_decay: float = 0.004, *args: Any, **kwargs: Any
     ) -> None:
@@ -174,7 +198,7 @@ class AdamW(Adam):
 class Adamax(_TwoMoments):
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
         rate = rate / (1 - self.beta_1 ** (self.iterations + 1))
-        m = _follow(self.slot(weight, "momentum"), gradient, self.beta_1)
+        m = _update_average(self.slot(weight, "momentum"), gradient, self.beta_1)
         peak = self.slot(weight, "velocity")
         peak.assign(ops.maximum(self.beta_2 * peak, abs(gradient)))
         weight.assign_sub(rate * m / (peak + self.epsilon))
@@ -208,8 +232,8 @@ class Lamb(_TwoMoments):
         t = self.iterations + 1
         m, v = self._moments(gradient, weight)
         move = m / (1 - self.beta_1**t) / (ops.sqrt(v / (1 - self.beta_2**t)) + self.epsilon)
-        size, reach = ops.norm(weight), ops.norm(move)
-        weight.assign_sub(rate * ops.where(size & reach, size / reach, 1) * move)
+        size, length = ops.norm(weight), ops.norm(move)
+        weight.assign_sub(rate * ops.where(size & length, size / length, 1) * move)
 
 
 @catalog.register()
@@ -228,7 +252,7 @@ class Lion(Optimizer):
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
         m = self.slot(weight, "momentum")
         weight.assign_sub(rate * ops.sign(m * self.beta_1 + gradient * (1 - self.beta_1)))
-        _follow(m, gradient, self.beta_2)
+        _update_average(m, gradient, self.beta_2)
 
 
 @catalog.register()
@@ -265,15 +289,15 @@ class Ftrl(Optimizer):
 
     def update_step(self, gradient: Tensor, weight: Variable, rate: Tensor) -> None:
         squares, linear = self.slot(weight, "accumulator"), self.slot(weight, "linear")
-        before = self._stiffness(squares)
+        before = self._inverse_rate(squares)
         squares.assign_add(gradient**2)
-        after = self._stiffness(squares)
+        after = self._inverse_rate(squares)
         shrinkage = 2 * self.l2_shrinkage_regularization_strength
         linear.assign_add(gradient + (shrinkage - (after - before) / rate) * weight)
         l1, l2 = self.l1_regularization_strength, self.l2_regularization_strength
         weight.assign(-ops.soft_shrink(linear, l1) / ((after + self.beta) / rate + 2 * l2))
 
-    def _stiffness(self, squares: Tensor) -> Tensor:
+    def _inverse_rate(self, squares: Tensor) -> Tensor:
         """Two of these are subtracted, so the usual case takes the exact root."""
         power = -self.learning_rate_power
         return ops.sqrt(squares) if power == 0.5 else squares**power
@@ -283,7 +307,7 @@ def _or_default(epsilon: float | None) -> float:
     return EPSILON if epsilon is None else epsilon
 
 
-def _follow(average: Variable, value: Tensor, decay: float) -> Tensor:
+def _update_average(average: Variable, value: Tensor, decay: float) -> Tensor:
     """Move a running average towards `value`, and return it."""
     average.assign_add((value - average) * (1 - decay))
     return average.value

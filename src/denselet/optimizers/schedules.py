@@ -9,7 +9,7 @@ import numpy as np
 
 from denselet import ops
 from denselet._catalog import Catalog, Configurable
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.core.tensor import Operand, Tensor, as_tensor
 
 catalog = Catalog("learning-rate schedule")
@@ -38,7 +38,7 @@ def deserialize(config: Mapping[str, Any]) -> LearningRateSchedule:
     return schedule
 
 
-def run_time(number: Operand) -> Tensor:
+def runtime_value(number: Operand) -> Tensor:
     """Keep a number out of the code, so that another value needs no new compile."""
     return number if isinstance(number, Tensor) else as_tensor(np.asarray(number))
 
@@ -46,7 +46,7 @@ def run_time(number: Operand) -> Tensor:
 def _periods(step: Operand, length: float, whole: bool = False) -> Tensor:
     if not length > 0:
         raise ValueError(f"Expected a schedule to last more than 0 steps, but got {length}.")
-    periods = run_time(step) / run_time(length)
+    periods = runtime_value(step) / runtime_value(length)
     return ops.floor(periods) if whole else periods
 
 
@@ -55,7 +55,7 @@ def _cosine(progress: Tensor) -> Tensor:
 
 
 def _between(start: Operand, end: Operand, share: Tensor) -> Tensor:
-    return run_time(start) * (1 - share) + run_time(end) * share
+    return runtime_value(start) * (1 - share) + runtime_value(end) * share
 
 
 @catalog.register()
@@ -71,7 +71,7 @@ class ExponentialDecay(LearningRateSchedule):
 
     def __call__(self, step: Operand) -> Tensor:
         periods = _periods(step, self.decay_steps, self.staircase)
-        return run_time(self.initial_learning_rate) * run_time(self.decay_rate) ** periods
+        return runtime_value(self.initial_learning_rate) * runtime_value(self.decay_rate) ** periods
 
 
 @catalog.register()
@@ -87,7 +87,9 @@ class InverseTimeDecay(LearningRateSchedule):
 
     def __call__(self, step: Operand) -> Tensor:
         periods = _periods(step, self.decay_steps, self.staircase)
-        return run_time(self.initial_learning_rate) / (1 + run_time(self.decay_rate) * periods)
+        return runtime_value(self.initial_learning_rate) / (
+            1 + runtime_value(self.decay_rate) * periods
+        )
 
 
 @catalog.register()
@@ -107,9 +109,9 @@ class PiecewiseConstantDecay(LearningRateSchedule):
             )
 
     def __call__(self, step: Operand) -> Tensor:
-        rate, *later = map(run_time, self.values)
+        rate, *later = map(runtime_value, self.values)
         for boundary, value in zip(self.boundaries, later, strict=True):
-            rate = ops.where(run_time(step) > run_time(boundary), value, rate)
+            rate = ops.where(runtime_value(step) > runtime_value(boundary), value, rate)
         return rate
 
 
@@ -128,7 +130,7 @@ class PolynomialDecay(LearningRateSchedule):
     def __call__(self, step: Operand) -> Tensor:
         periods = _periods(step, self.decay_steps)
         cycles = ops.maximum(1, -ops.floor(-periods)) if self.cycle else 1
-        left = (1 - ops.minimum(periods / cycles, 1)) ** run_time(self.power)
+        left = (1 - ops.minimum(periods / cycles, 1)) ** runtime_value(self.power)
         return _between(self.end_learning_rate, self.initial_learning_rate, left)
 
 
@@ -147,7 +149,7 @@ class CosineDecay(LearningRateSchedule):
     def __call__(self, step: Operand) -> Tensor:
         if self.warmup_target is None:
             return self._fall(self.initial_learning_rate, step)
-        step, warmup = run_time(step), run_time(self.warmup_steps)
+        step, warmup = runtime_value(step), runtime_value(self.warmup_steps)
         rise = _between(self.initial_learning_rate, self.warmup_target, step / warmup)
         return ops.where(step < warmup, rise, self._fall(self.warmup_target, step - warmup))
 
@@ -174,14 +176,14 @@ class CosineDecayRestarts(LearningRateSchedule):
             restarts = ops.floor(periods)
             progress = periods - restarts
         else:
-            growth = run_time(self.t_mul)
+            growth = runtime_value(self.t_mul)
             reach = 1 + periods * (growth - 1)
             # The nudge keeps rounding from putting a restart off by a step.
             restarts = ops.floor(ops.log(reach) / ops.log(growth) + 1e-6)
             progress = (reach / growth**restarts - 1) / (growth - 1)
-        height = run_time(self.m_mul) ** restarts * _cosine(progress)
+        height = runtime_value(self.m_mul) ** restarts * _cosine(progress)
         return _between(self.alpha * self.initial_learning_rate, self.initial_learning_rate, height)
 
 
 __all__ = ["LearningRateSchedule", "deserialize", "serialize", *catalog.public_names()]
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

@@ -59,7 +59,7 @@ def add_n(inputs: Sequence[Operand]) -> Tensor:
 
 
 def argmax(input: Operand, axis: int = 0, output_type: object = "int64") -> Tensor:
-    return ops.argmax(input, axis).shown_as(dtype_name(output_type))
+    return ops.argmax(input, axis).with_dtype(dtype_name(output_type))
 
 
 def argmin(input: Operand, axis: int = 0, output_type: object = "int64") -> Tensor:

@@ -1,4 +1,4 @@
-"""Run a step over arrays, a stretch of batches at a time."""
+"""Run a step over arrays, many batches in each native call."""
 
 from denselet._random import next_seed
 from denselet.engine.memory import ceil_div
@@ -38,7 +38,7 @@ class ArrayBatches(Batches):
         self.batch_size = min(batch_size, ceil_div(self.rows, _GRAIN) * _GRAIN)
         self.count = ceil_div(self.rows, self.batch_size)
         self.cursor = 0
-        shuffle = shuffle and self.rows > 1 and not step.changes_nothing
+        shuffle = shuffle and self.rows > 1 and not step.is_read_only
         self._order = Order(self.rows) if shuffle else None
         self._seed = next_seed() if shuffle else 0
         self._feeder = feeder_for(step, arrays, self.batch_size, self._order)
@@ -54,7 +54,7 @@ class ArrayBatches(Batches):
 
     def run(self, most: int) -> int:
         start = self.cursor
-        stop = min(start + min(most, self._feeder.most) * self.batch_size, self.rows)
+        stop = min(start + min(most, self._feeder.max_batches) * self.batch_size, self.rows)
         if self._order:
             self._order.shuffle(start, stop, self._seed)
         self._feeder.run(start, stop)

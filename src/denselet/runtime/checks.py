@@ -22,10 +22,10 @@ def require_in_range(step: Step, arrays: Sequence[NDArray[Any]]) -> None:
         for start in range(0, len(arrays[0]), ROWS_AT_ONCE):
             indices = _indices(step, check, [a[start : start + ROWS_AT_ONCE] for a in arrays])
             if indices.min() <= -1 or not indices.max() < check.limit:
-                row, *_ = place = np.argwhere(~((indices > -1) & (indices < check.limit)))[0]
+                row, *_ = index = np.argwhere(~((indices > -1) & (indices < check.limit)))[0]
                 raise ValueError(
                     f"Expected {check.what} from 0 to {check.limit - 1}, but found "
-                    f"{float(indices[tuple(place)]):g} at row {start + row}. {check.advice}"
+                    f"{float(indices[tuple(index)]):g} at row {start + row}. {check.advice}"
                 )
 
 

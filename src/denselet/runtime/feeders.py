@@ -16,14 +16,14 @@ from denselet.runtime.step import Step
 # Python answers Ctrl-C only between native calls, so one does about this many multiply-adds' worth
 # of work: a few hundredths of a second.
 WORK_PER_CALL = 1_500_000_000
-WORK_PER_PIECE = 60_000_000
+WORK_PER_CHUNK = 60_000_000
 CONVERTED_VALUES = 2**19  # Arrays that are not float32 are converted about this many at a time.
 
 Arrays = Sequence[NDArray[Any]]
 
 
 @dataclass
-class Stretches:
+class ChunkedFeeder:
     """Converts rows to float32 as their turn comes."""
 
     step: Step
@@ -33,7 +33,7 @@ class Stretches:
     order: Order | None
 
     @property
-    def most(self) -> int:
+    def max_batches(self) -> int:
         """How many batches `run` may be given."""
         return self.batches
 
@@ -47,69 +47,69 @@ class Stretches:
 
     @contextmanager
     def _runner_on(self, rows: Any) -> Iterator[Runner]:
-        runner = self.step.borrow(self.batch_size)
+        runner = self.step.acquire(self.batch_size)
         try:
             _bind(runner, self.step, [array[rows] for array in self.arrays])
             yield runner
         finally:
-            self.step.give_back(runner)
+            self.step.release(runner)
 
 
-class Pieces(Stretches):
-    """Gives a stretch to each thread, for a step that changes nothing.
+class ParallelFeeder(ChunkedFeeder):
+    """Gives a chunk to each thread, for a step that changes nothing.
 
-    The stretches do not depend on the number of threads, so neither do the sums.
+    The chunks do not depend on the number of threads, so neither do the sums.
     """
 
     @property
-    def most(self) -> int:
+    def max_batches(self) -> int:
         work = self.batches * self.step.program(self.batch_size).work
         return self.batches * ceil_div(WORK_PER_CALL, work) * get_num_threads()
 
     def run(self, start: int, stop: int) -> None:
         size = self.batches * self.batch_size
 
-        def run_piece(first: int) -> dict[Total, Total]:
+        def run_chunk(first: int) -> dict[Total, Total]:
             rows = min(size, stop - first)
             with self._runner_on(slice(first, first + rows)) as runner:
                 return runner.run_aside(0, rows, self.batch_size)
 
-        for sums in map_in_threads(run_piece, range(start, stop, size)):
+        for sums in map_in_threads(run_chunk, range(start, stop, size)):
             for total, part in sums.items():
                 total.values += part.values
 
 
-class Whole:
+class ResidentFeeder:
     """Converts all the rows once, and leaves it to the native code to follow their order."""
 
     def __init__(
         self, step: Step, arrays: Arrays, batch_size: int, batches: int, order: Order | None
     ) -> None:
-        self.step, self.batch_size, self.most = step, batch_size, batches
-        self._runner = step.borrow(batch_size)
+        self.step, self.batch_size, self.max_batches = step, batch_size, batches
+        self._runner = step.acquire(batch_size)
         _bind(self._runner, step, arrays, order)
 
     def run(self, start: int, stop: int) -> None:
         self._runner.run(start, stop, self.batch_size)
 
     def close(self) -> None:
-        self.step.give_back(self._runner)
+        self.step.release(self._runner)
 
 
 def feeder_for(
     step: Step, arrays: Arrays, batch_size: int, order: Order | None
-) -> Stretches | Whole:
+) -> ChunkedFeeder | ResidentFeeder:
     work = step.program(batch_size).work
-    batches = ceil_div(WORK_PER_PIECE if step.changes_nothing else WORK_PER_CALL, work)
+    batches = ceil_div(WORK_PER_CHUNK if step.is_read_only else WORK_PER_CALL, work)
     values = sum(array.size for array in arrays if not _is_table(array))
     # Shuffling is quickest on one converted copy, but a mapped file may not fit in memory.
-    whole = values <= CONVERTED_VALUES or (order and not any(map(_is_mapped, arrays)))
-    if not whole:
+    resident = values <= CONVERTED_VALUES or (order and not any(map(_is_mapped, arrays)))
+    if not resident:
         width = sum(array[0].size for array in arrays)
         batches = min(batches, ceil_div(CONVERTED_VALUES, width * batch_size))
-    if step.changes_nothing and len(arrays[0]) > batches * batch_size:
-        return Pieces(step, arrays, batch_size, batches, order)
-    return (Whole if whole else Stretches)(step, arrays, batch_size, batches, order)
+    if step.is_read_only and len(arrays[0]) > batches * batch_size:
+        return ParallelFeeder(step, arrays, batch_size, batches, order)
+    return (ResidentFeeder if resident else ChunkedFeeder)(step, arrays, batch_size, batches, order)
 
 
 def _bind(runner: Runner, step: Step, arrays: Arrays, order: Order | None = None) -> None:

@@ -36,7 +36,7 @@ def placeholders(shapes: Any) -> Any:
 
 
 @dataclass
-class Kept:
+class UnbatchedOutput:
     """An output with no batch axis, which the formula leaves in a variable."""
 
     variable: Variable
@@ -52,17 +52,19 @@ class Step:
         with trace.recording(training) as recording:
             ports, self.inputs = zip(*map(placeholder, shapes), strict=True)
             self.outputs = formula(*self.inputs)
-            self.results = [x for x in nest.flatten(self.outputs) if not isinstance(x, Kept | None)]
+            self.results = [
+                x for x in nest.flatten(self.outputs) if not isinstance(x, UnbatchedOutput | None)
+            ]
             self.ports: list[Port] = [*ports, *(Port(known_size(x.shape)) for x in self.results)]
             for port, result in zip(self.ports[len(shapes) :], self.results, strict=True):
                 trace.perform(port.output(_as_rows(result).node))
         self.effects, self.checks = recording.effects, recording.checks
-        self.changes_nothing = all(e.op in (Op.OUTPUT, Op.ACCUMULATE) for e in self.effects)
+        self.is_read_only = all(e.op in (Op.OUTPUT, Op.ACCUMULATE) for e in self.effects)
         self._programs: dict[int, Program] = {}
         self._idle: dict[Program, list[Runner]] = {}
 
     @cached_property
-    def treats_rows_alone(self) -> bool:
+    def is_row_independent(self) -> bool:
         """Whether the outputs are the same however the rows are cut into batches."""
         nodes = graph.ancestry(effect for effect in self.effects if effect.op is not Op.ACCUMULATE)
         return not any(
@@ -77,7 +79,7 @@ class Step:
             self._programs[capacity] = Program(self.effects, capacity)
         return self._programs[capacity]
 
-    def borrow(self, batch_size: int) -> Runner:
+    def acquire(self, batch_size: int) -> Runner:
         """Take a runner that no other thread is using."""
         program = self.program(batch_size)
         try:
@@ -85,7 +87,7 @@ class Step:
         except LookupError:
             return Runner(program)
 
-    def give_back(self, runner: Runner) -> None:
+    def release(self, runner: Runner) -> None:
         runner.unbind()
         self._idle.setdefault(runner.program, []).append(runner)
 

@@ -23,8 +23,8 @@ def gather(parts: Parts) -> dict[str, bytes]:
             (folder := _inside(root, path)).mkdir(parents=True, exist_ok=True)
             part.save_assets(str(folder))
         files = (file for file in sorted(Path(root).rglob("*")) if file.is_file())
-        places = _places(root, [file.relative_to(root).as_posix() for file in files])
-        return {_ROOT + name: file.read_bytes() for name, file in places.items()}
+        paths = _paths(root, [file.relative_to(root).as_posix() for file in files])
+        return {_ROOT + name: file.read_bytes() for name, file in paths.items()}
 
 
 def among(members: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -34,7 +34,7 @@ def among(members: Mapping[str, bytes]) -> dict[str, bytes]:
 
 def extract(assets: Mapping[str, bytes], root: str) -> None:
     """Write plain files only, so that no link can lead a later one out of `root`."""
-    for name, file in _places(root, assets).items():
+    for name, file in _paths(root, assets).items():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(assets[name])
 
@@ -44,15 +44,15 @@ def folder_of(root: str, path: str) -> str | None:
     return str(folder) if (folder := _inside(root, path)).is_dir() else None
 
 
-def _places(root: str, names: Iterable[str]) -> dict[str, Path]:
+def _paths(root: str, names: Iterable[str]) -> dict[str, Path]:
     """Check all the names, when saving as when loading, before any is used."""
-    places = {name: _inside(root, name) for name in names}
+    paths = {name: _inside(root, name) for name in names}
     folders: set[Path] = set()
-    for file in places.values():
+    for file in paths.values():
         folders.update(file.relative_to(root).parents)
         if len(folders) > MAX_MEMBERS:
             raise ValueError(f"Expected assets in up to {MAX_MEMBERS:,} folders, but got more.")
-    return places
+    return paths
 
 
 def _inside(root: str, name: str) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 # Keras writes these, and Denselet may lack them. At these values they change nothing.
-_IDLE: dict[str, tuple[Any, ...]] = {
+_NO_EFFECT: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("autocast", "is_legacy_optimizer", "jit_compile"), (True, False)),
     **dict.fromkeys(("lora_alpha", "lora_rank", "quantization_config"), (None,)),
     **dict.fromkeys(("optional", "ragged", "sparse", "mask_zero"), (False,)),
@@ -36,7 +36,7 @@ def to_keras(config: Mapping[str, Any], module: str) -> dict[str, Any]:
 
 
 def from_keras(config: Mapping[str, Any], accepted: Collection[str]) -> dict[str, Any]:
-    """Drop what is idle and not `accepted`. The rest stays, for the constructor to refuse."""
+    """Drop arguments that are not `accepted` and have no effect. The constructor refuses others."""
     config = dict(config)
     if isinstance(policy := config.get("dtype"), dict):
         config["dtype"] = policy["config"].get("name", policy["class_name"])
@@ -49,4 +49,4 @@ def from_keras(config: Mapping[str, Any], accepted: Collection[str]) -> dict[str
             config["batch_shape"] = shape
         elif None not in shape[1:]:
             config["input_shape"] = shape[1:]
-    return {k: v for k, v in config.items() if k in accepted or v not in _IDLE.get(k, ())}
+    return {k: v for k, v in config.items() if k in accepted or v not in _NO_EFFECT.get(k, ())}

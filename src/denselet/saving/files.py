@@ -16,7 +16,7 @@ from denselet.compat.imports import KERAS_VERSION
 from denselet.core.budget import LimitError
 from denselet.saving import archive, assets, hdf5, legacy, limits, state, weights
 from denselet.saving.archive import FilePath
-from denselet.saving.objects import Config, describe, rebuild, taking_notes
+from denselet.saving.objects import Config, describe, rebuild, serialization_context
 from denselet.saving.registry import CustomObjects, custom_object_scope
 from denselet.saving.saveable import Saveable
 
@@ -31,7 +31,14 @@ def save_model(
     include_optimizer: bool = True,
     save_format: str | None = None,
 ) -> None:
-    """Write the layers, weights and training state to a `.keras` or `.h5` file."""
+    """Write a model's layers, weights and training state. This is also `Model.save`.
+
+    Args:
+        filepath (str or path): Ends in `.keras` or, for the older layout, `.h5`.
+        overwrite (bool, default True): If False, an existing file raises `FileExistsError`.
+        include_optimizer (bool, default True): Keep the `compile` arguments and optimizer state.
+        save_format ("keras" or "h5", default None): Must agree with the file's ending.
+    """
     ending = _require_ending(filepath, (".keras", *_HDF5_ENDINGS), overwrite)
     if save_format not in (None, "keras" if ending == ".keras" else "h5"):
         raise ValueError(f"The name {filepath} sets the format. Leave out `save_format`.")
@@ -48,7 +55,13 @@ def load_model(
     compile: bool = True,
     safe_mode: bool = True,
 ) -> "denselet.Model":
-    """Read a `.keras` or `.h5` file. No code is run from it, whatever `safe_mode` says."""
+    """Read a model. No code is run from the file, whatever `safe_mode` says.
+
+    Args:
+        filepath (str or path): A `.keras` or `.h5` file.
+        custom_objects (dict, default None): Your own classes and functions, by name.
+        compile (bool, default True): Restore the loss, metrics and optimizer.
+    """
     return model_from_bytes(archive.read_bytes(filepath), custom_objects, compile, filepath)
 
 
@@ -85,14 +98,14 @@ def model_from_bytes(
         if model.optimizer and model.built:
             model.optimizer.build(model.trainable_weights)
         if config is None:
-            state.carry_out(legacy.plan(model, contents))
+            state.execute(legacy.plan(model, contents))
             if model.optimizer:
-                state.carry_out(legacy.plan_optimizer(model.optimizer.variables, contents))
+                state.execute(legacy.plan_optimizer(model.optimizer.variables, contents))
         else:
             root = None
             if files and _with_hook(model, "load_assets"):
                 assets.extract(files, root := stack.enter_context(TemporaryDirectory()))
-            _carry_out(model, weights.plan(model, contents, assets_root=root))
+            _execute(model, weights.plan(model, contents, assets_root=root))
         weights.resume_random_streams(model, contents)
         return model
 
@@ -123,7 +136,7 @@ def load_weights(
         else:
             plan = weights.plan(model, contents, skip_mismatch)
         _warn_of_assets(model, "load_assets", "load_model")
-        _carry_out(model, plan)
+        _execute(model, plan)
 
 
 def model_to_json(model: Saveable, **kwargs: Any) -> str:
@@ -140,12 +153,12 @@ def model_from_json(
 
 
 def _describe(model: Saveable, include_optimizer: bool) -> Config:
-    with taking_notes() as notes, limits.enforced():
+    with serialization_context() as context, limits.enforced():
         try:
             entry: Config = describe(model)
             if include_optimizer and model.compiled:
                 entry["compile_config"] = model.get_compile_config()
-            notes.warnings += limits.dry_run(notes.described)
+            context.warnings += limits.dry_run(context.described)
         except LimitError as error:
             raise ValueError(
                 f"Cannot save {model.name}, as it would be too large to load. {error} "
@@ -153,13 +166,13 @@ def _describe(model: Saveable, include_optimizer: bool) -> Config:
             ) from None
     if include_optimizer and model.optimizer and model.built:
         model.optimizer.build(model.trainable_weights)  # Keras expects every slot.
-    for message in notes.warnings:
+    for message in context.warnings:
         warnings.warn(message, stacklevel=4)
     return entry
 
 
 def _rebuild(entry: Config, custom_objects: CustomObjects, compile: bool) -> "denselet.Model":
-    with taking_notes(), custom_object_scope(custom_objects):
+    with serialization_context(), custom_object_scope(custom_objects):
         if not isinstance(model := rebuild(entry), denselet.Model):
             raise ValueError(f"Expected it to describe a model, but got a {type(model).__name__}.")
         if compile and entry.get("compile_config"):
@@ -182,13 +195,13 @@ def _warn_of_assets(model: Saveable, hook: str, whole: str) -> None:
         )
 
 
-def _carry_out(model: Saveable, plan: state.Plan) -> None:
+def _execute(model: Saveable, plan: state.Plan) -> None:
     if not any(_with_hook(model, hook) for hook in LOADING):
-        state.carry_out(plan)
+        state.execute(plan)
         return
     parts = [part for _, part in weights.parts(model)]
     with state.undone_on_error(parts):
-        state.carry_out(plan)
+        state.execute(plan)
     for part in parts:
         if isinstance(part, Saveable):
             part._forget_steps()  # They hold the attributes that the hooks have just changed.

@@ -36,11 +36,11 @@ def gather(model: Saveable, entry: Config | None) -> Contents:
             f"{i}_{getattr(v, 'name', 'iteration')}".replace("/", "_")
             for i, v in enumerate(variables)
         ]
-        contents.groups[path] = _spread("weight_names", names)
+        contents.groups[path] = _chunked("weight_names", names)
         for name, variable in zip(names, variables, strict=True):
             contents.arrays[join(path, name)] = variable.numpy()
 
-    contents.groups[root] = origin | _spread("layer_names", [layer.name for layer in model.layers])
+    contents.groups[root] = origin | _chunked("layer_names", [layer.name for layer in model.layers])
     for layer in model.layers:
         if {"", ".", _OWN} & set(layer.name.split("/")):
             raise ValueError(f"An .h5 file cannot hold a layer called {layer.name!r}. Use .keras.")
@@ -124,7 +124,7 @@ def _arrays(contents: Contents, path: str) -> state.Arrays:
     return [contents.arrays[join(path, name)] for name in _names(contents, path, "weight_names")]
 
 
-def _spread(attribute: str, names: list[str]) -> dict[str, Any]:
+def _chunked(attribute: str, names: list[str]) -> dict[str, Any]:
     if len(names) <= _NAMES_IN_AN_ATTRIBUTE:
         return {attribute: names}
     starts = enumerate(range(0, len(names), _NAMES_IN_AN_ATTRIBUTE))

@@ -23,7 +23,7 @@ Config = dict[str, Any]
 
 
 @dataclass
-class Notes:
+class Context:
     """What has been met so far in describing or rebuilding one model."""
 
     custom: dict[str, Any] = field(default_factory=dict)
@@ -32,22 +32,22 @@ class Notes:
     rebuilt: dict[int, Layer] = field(default_factory=dict)
 
 
-_notes: ContextVar[Notes | None] = ContextVar("notes", default=None)
+_context: ContextVar[Context | None] = ContextVar("context", default=None)
 
 
 @contextmanager
-def taking_notes() -> Iterator[Notes]:
-    """Start notes, or carry on with those of an outer block."""
-    token = _notes.set(notes := _notes.get() or Notes())
+def serialization_context() -> Iterator[Context]:
+    """Start a context, or carry on with that of an outer block."""
+    token = _context.set(context := _context.get() or Context())
     try:
-        yield notes
+        yield context
     finally:
-        _notes.reset(token)
+        _context.reset(token)
 
 
 def serialize_keras_object(obj: Any) -> Any:
     """Describe a layer, loss, function or other part in values that JSON can hold."""
-    with taking_notes():
+    with serialization_context():
         return describe(obj)
 
 
@@ -63,7 +63,10 @@ def deserialize_keras_object(
     """
     more = (module_objects or {}).items()
     unclaimed = {name: x for name, x in more if registry.get_registered_object(name) is None}
-    with taking_notes(), registry.custom_object_scope({**unclaimed, **(custom_objects or {})}):
+    with (
+        serialization_context(),
+        registry.custom_object_scope({**unclaimed, **(custom_objects or {})}),
+    ):
         if isinstance(config, str):
             return registry.get_registered_object(config) or config
         return rebuild(config)
@@ -153,9 +156,9 @@ _BUILD_SHAPES = ("input_shape", "shapes_dict")
 
 
 def _describe_object(part: Any) -> Config:
-    with taking_notes() as notes:
-        if isinstance(part, Layer) and (first := notes.described.get(part)):
-            first.setdefault("shared_object_id", list(notes.described).index(part) + 1)
+    with serialization_context() as context:
+        if isinstance(part, Layer) and (first := context.described.get(part)):
+            first.setdefault("shared_object_id", list(context.described).index(part) + 1)
             return {key: first[key] for key in first if key not in ("name", "inbound_nodes")}
         if isinstance(part, Loss | Metric):
             _hooks.refuse(part, _hooks.STORING)
@@ -167,7 +170,7 @@ def _describe_object(part: Any) -> Config:
             config = dialect.to_keras(config, module)
         else:
             registered_name = _note_custom(type(part), registry.get_registered_name(type(part)))
-            _note_forgotten_arguments(part, config, notes)
+            _note_forgotten_arguments(part, config, context)
         if builtin.is_functional(part):
             module, registered_name = "keras.src.models.functional", "Functional"
         if not (isinstance(part, Saveable) and "layers" in config):
@@ -178,7 +181,7 @@ def _describe_object(part: Any) -> Config:
         if _builds_from_config(part) and (build_config := part.get_build_config()):
             entry["build_config"] = describe(build_config)
         if isinstance(part, Layer):
-            notes.described[part] = entry
+            context.described[part] = entry
         return entry
 
 
@@ -196,34 +199,36 @@ def _describe_function(function: Any, argument: str, owner: str) -> Any:
 
 def _note_custom(part: Any, stem: str, nameless: bool = False) -> str:
     """Give one of the user's objects a name that no other has in this file."""
-    with taking_notes() as notes:
-        name = unused_name(stem, {key for key, other in notes.custom.items() if other is not part})
-        if name not in notes.custom and (nameless or name != stem):
-            notes.warnings.append(
+    with serialization_context() as context:
+        name = unused_name(
+            stem, {key for key, other in context.custom.items() if other is not part}
+        )
+        if name not in context.custom and (nameless or name != stem):
+            context.warnings.append(
                 f"Code is never saved, and {part!r} has no name of its own. To load this model, "
                 f"pass custom_objects={{{name!r}: the_function}}."
             )
-        notes.custom[name] = part
+        context.custom[name] = part
         return name
 
 
-def _note_forgotten_arguments(part: Any, config: Config, notes: Notes) -> None:
+def _note_forgotten_arguments(part: Any, config: Config, context: Context) -> None:
     constructor = type(part).__init__
     if inspect.isfunction(constructor) and not _hooks.is_builtin(constructor):
         _, *parameters = inspect.signature(constructor).parameters.values()
         named = [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         inherited = _hooks.is_builtin(type(part).get_config)
         if inherited and (missing := [name for name in named if name not in config]):
-            notes.warnings.append(
+            context.warnings.append(
                 f"{type(part).__name__} may not load as it was, as its arguments {missing} are "
                 "not saved. Keep each in an attribute of the same name, or write `get_config`."
             )
 
 
 def _rebuild_object(entry: Config, argument: str) -> Any:
-    with taking_notes() as notes:
-        if (number := entry.get("shared_object_id")) in notes.rebuilt:
-            return notes.rebuilt[number]
+    with serialization_context() as context:
+        if (number := entry.get("shared_object_id")) in context.rebuilt:
+            return context.rebuilt[number]
         maker, config = _find(entry["class_name"], entry, argument), entry.get("config") or {}
         if not isinstance(maker, type):
             raise ValueError(f"Expected {entry['class_name']!r} to be a class.")
@@ -236,7 +241,7 @@ def _rebuild_object(entry: Config, argument: str) -> Any:
         if isinstance(part, Layer):
             limits.track(part)
             if number is not None:
-                notes.rebuilt[number] = part
+                context.rebuilt[number] = part
         if _builds_from_config(part) and (build_config := entry.get("build_config")):
             build_config = rebuild(build_config)
             limits.check_shapes([build_config.get(key) for key in _BUILD_SHAPES])

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from denselet._catalog import Part, users_parts
+from denselet._catalog import Part, user_objects
 
 CustomObjects = Mapping[str, Any] | None
 
@@ -18,7 +18,7 @@ def register_keras_serializable(
     """Decorate a class or function, so that models using it load without `custom_objects`."""
 
     def register(part: Part) -> Part:
-        users_parts[f"{package}>{name or part.__name__}"] = part
+        user_objects[f"{package}>{name or part.__name__}"] = part
         return part
 
     return register
@@ -26,7 +26,7 @@ def register_keras_serializable(
 
 def get_custom_objects() -> dict[str, Any]:
     """Return the registered objects, in a dict that may be changed."""
-    return users_parts
+    return user_objects
 
 
 @contextmanager
@@ -44,10 +44,10 @@ CustomObjectScope = custom_object_scope
 
 def get_registered_name(obj: Any) -> str:
     """Return the name under which `obj` is saved."""
-    names = (name for name, part in users_parts.items() if part is obj)
+    names = (name for name, part in user_objects.items() if part is obj)
     return next(names, getattr(obj, "__name__", "<lambda>"))
 
 
 def get_registered_object(name: str, custom_objects: CustomObjects = None) -> Any:
     """Return the user's object called `name`, or None."""
-    return {**users_parts, **(_scoped.get() or {}), **(custom_objects or {})}.get(name)
+    return {**user_objects, **(_scoped.get() or {}), **(custom_objects or {})}.get(name)

@@ -20,7 +20,7 @@ class Saveable(Trainer):
     _first_input_shape: Any = None
 
     def save(self, filepath: str | PathLike[str], overwrite: bool = True, **kwargs: Any) -> None:
-        """Write the layers, weights and training state to a `.keras` or `.h5` file."""
+        """Write the whole model to a `.keras` or `.h5` file. Arguments: see `saving.save_model`."""
         saving.save_model(self, filepath, overwrite, **kwargs)
 
     def save_weights(self, filepath: str | PathLike[str], overwrite: bool = True) -> None:
@@ -30,7 +30,13 @@ class Saveable(Trainer):
     def load_weights(
         self, filepath: str | PathLike[str], skip_mismatch: bool = False, by_name: bool = False
     ) -> None:
-        """Take the weights from any kind of saved file: all of them or, on an error, none."""
+        """Take the weights from a file: all of them or, on an error, none.
+
+        Args:
+            filepath (str or path): A `.keras`, `.weights.h5` or `.h5` file.
+            skip_mismatch (bool, default False): Warn of a layer that does not fit, and go on.
+            by_name (bool, default False): Match layers by name. Needs the older `.h5` layout.
+        """
         saving.load_weights(self, filepath, skip_mismatch, by_name)
 
     def to_json(self, **kwargs: Any) -> str:

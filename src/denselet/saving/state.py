@@ -67,6 +67,6 @@ def _skip(problem: str, skip_mismatch: bool) -> None:
     warnings.warn(f"{problem} It was skipped.", stacklevel=2)
 
 
-def carry_out(plan: Plan) -> None:
+def execute(plan: Plan) -> None:
     for step in plan:
         step()

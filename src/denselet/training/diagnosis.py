@@ -20,9 +20,9 @@ from denselet.metrics.metric import Metric
 from denselet.runtime.step import Step
 
 SAMPLED_VALUES = 2**14  # Enough to judge by, and far cheaper than an epoch.
-WILD_SCALE = 1000
+UNSCALED_SIZE = 1000
 
-REACH = {
+RANGES = {
     "sigmoid": (0, 1),
     "hard_sigmoid": (0, 1),
     "softmax": (0, 1),
@@ -42,7 +42,7 @@ class SetupWarning(UserWarning):
 
 
 @dataclass
-class Head:
+class OutputHead:
     """One output of a model, with all that is meant to fit it."""
 
     name: str
@@ -85,10 +85,10 @@ def last_activation(model: Any, position: int) -> str | None:
         return "softmax"
     is_plain = type(layer).__name__ in ("Dense", "Activation")
     name = getattr(layer.activation, "__name__", None) if is_plain else None
-    return name if name in (*REACH, "linear") else None
+    return name if name in (*RANGES, "linear") else None
 
 
-def refuse_the_hopeless(heads: Sequence[Head]) -> None:
+def check_outputs(heads: Sequence[OutputHead]) -> None:
     for head in heads:
         if head.activation == "softmax" and head.shape[-1] == 1:
             raise ValueError(
@@ -107,19 +107,19 @@ def refuse_the_hopeless(heads: Sequence[Head]) -> None:
             )
 
 
-def warn_of_doubts(
-    heads: Sequence[Head], metrics: Sequence[Metric], step: Step, rows: Rows
+def warn_of_setup(
+    heads: Sequence[OutputHead], metrics: Sequence[Metric], step: Step, rows: Rows
 ) -> None:
-    doubts = list(_unscaled_inputs(step, rows))
+    problems = list(_unscaled_inputs(step, rows))
     for head in heads:
         own = [m for m in metrics if len(rows.targets) == 1 or m.name.startswith(head.name)]
-        found = _unsuitable_loss(head) or _out_of_reach(head) or _pointless_accuracy(head, own)
-        doubts += filter(None, [found])
-    for doubt in doubts:
-        warn(doubt, SetupWarning)
+        found = _unsuitable_loss(head) or _out_of_range(head) or _pointless_accuracy(head, own)
+        problems += filter(None, [found])
+    for problem in problems:
+        warn(problem, SetupWarning)
 
 
-def warn_of_lopsided_split(heads: Sequence[Head], held_out: Rows) -> None:
+def warn_of_sorted_classes(heads: Sequence[OutputHead], held_out: Rows) -> None:
     """`validation_split` takes the last rows, so data sorted by class is split by class."""
     for head, tail in zip(heads, held_out.targets, strict=False):
         if not head.classifies or tail is None or len(heads) < len(held_out.targets):
@@ -144,7 +144,7 @@ def sample(array: Array) -> Array:
     return np.asarray(array[:: min(array.size // SAMPLED_VALUES + 1, len(array) // 64 + 1)], float)
 
 
-def _unsuitable_loss(head: Head) -> str | None:
+def _unsuitable_loss(head: OutputHead) -> str | None:
     y, loss = head.targets, head.formula
     if not loss.endswith("crossentropy"):
         return None
@@ -170,7 +170,7 @@ def _unsuitable_loss(head: Head) -> str | None:
             f"{loss} expects each row of targets to sum to 1, but {off:.0%} do not. For several "
             "labels a row, use sigmoid outputs and 'binary_crossentropy'."
         )
-    low, high = REACH.get(head.activation or "", (-math.inf, math.inf))
+    low, high = RANGES.get(head.activation or "", (-math.inf, math.inf))
     # The categorical losses divide by the sum, so any positive numbers will do for them.
     unbounded = low < 0 or (high > 1 and (loss.startswith("binary") or head.activation == "relu"))
     if head.activation and unbounded and not getattr(head.loss, "from_logits", False):
@@ -181,10 +181,14 @@ def _unsuitable_loss(head: Head) -> str | None:
     return None
 
 
-def _out_of_reach(head: Head) -> str | None:
-    if head.activation not in REACH or head.classifies or head.formula in ("", "cosine_similarity"):
+def _out_of_range(head: OutputHead) -> str | None:
+    if (
+        head.activation not in RANGES
+        or head.classifies
+        or head.formula in ("", "cosine_similarity")
+    ):
         return None
-    low, high = REACH[head.activation]
+    low, high = RANGES[head.activation]
     beyond = np.mean((head.targets < low - 0.05) | (head.targets > high + 0.05))
     if beyond < 0.01:
         return None
@@ -195,7 +199,7 @@ def _out_of_reach(head: Head) -> str | None:
     )
 
 
-def _pointless_accuracy(head: Head, metrics: Sequence[Metric]) -> str | None:
+def _pointless_accuracy(head: OutputHead, metrics: Sequence[Metric]) -> str | None:
     y = head.targets
     for metric in metrics:
         judges_classes = type(metric).__name__ in ("BinaryAccuracy", "CategoricalAccuracy")
@@ -216,14 +220,14 @@ def _unscaled_inputs(step: Step, rows: Rows) -> Iterator[str]:
     products = (node for node in graph.ancestry(step.effects) if node.op is Op.MATMUL)
     raw = {node.detail for node in graph.ancestry(products, only_moves) if node.op is Op.FEED}
     for port, array in zip(step.ports, nest.flatten(rows.inputs), strict=False):
-        if port in raw and (finding := wild_scale(array)):
+        if port in raw and (finding := unscaled_column(array)):
             yield (
                 f"In x, {finding}, and networks learn best from numbers near 1. Standardise the "
                 "inputs, for example with a `Normalization` layer."
             )
 
 
-def wild_scale(array: Array, limit: float = WILD_SCALE) -> str | None:
+def unscaled_column(array: Array, limit: float = UNSCALED_SIZE) -> str | None:
     columns = (part := sample(array)).reshape(len(part), -1)
     sizes = np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(columns))
     worst = sizes.argmax()

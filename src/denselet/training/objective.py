@@ -144,11 +144,11 @@ def _metrics_for_each(requested: Any, names: Sequence[str]) -> list[Any]:
     is_list = isinstance(requested, list | tuple)
     flat = not is_list or (len(requested) != len(names) and nest.flatten(requested) == [*requested])
     if not isinstance(requested, Mapping) and (flat or len(names) == 1):
-        return [requested, *(nest.map_leaves(_afresh, requested) for _ in names[1:])]
+        return [requested, *(nest.map_leaves(_fresh_copy, requested) for _ in names[1:])]
     return _for_each(requested, names, "`metrics`")
 
 
-def _afresh(metric: Any) -> Any:
+def _fresh_copy(metric: Any) -> Any:
     return metric.from_config(metric.get_config()) if isinstance(metric, Metric) else metric
 
 

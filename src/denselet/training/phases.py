@@ -112,12 +112,12 @@ def step_for(model: "Trainer", phase: Phase, rows: Rows) -> Step:
         objective, names = model._require_compiled(phase), model._name_outputs(outputs)
         loss = objective.measure(names, targets, nest.flatten(outputs), weights, _metrics_in(model))
         if phase == "train":
-            _descend(model, loss, trained)
+            _apply_gradients(model, loss, trained)
         return None
 
     if key not in model._steps:
         if phase != "predict":
-            diagnosis.refuse_the_hopeless(heads_for(model, rows))
+            diagnosis.check_outputs(heads_for(model, rows))
         model._steps[key] = Step(formula, rows.shapes, training=phase == "train")
     step: Step = model._steps[key]
     return step
@@ -131,16 +131,16 @@ def _checked_step(
     require_in_range(step, rows.arrays)
     if phase == "train" and not model._diagnosed:
         model._diagnosed = True
-        diagnosis.warn_of_doubts(heads_for(model, rows), model.metrics, step, rows)
+        diagnosis.warn_of_setup(heads_for(model, rows), model.metrics, step, rows)
     return step, rows
 
 
-def heads_for(model: "Trainer", rows: Rows) -> list[diagnosis.Head]:
+def heads_for(model: "Trainer", rows: Rows) -> list[diagnosis.OutputHead]:
     outputs = outputs_for(model, rows.inputs)
     losses = model._require_compiled("fit").losses(list(outputs))
     parts = zip(outputs.items(), losses, rows.targets, strict=True)
     return [
-        diagnosis.Head(name, output.shape, diagnosis.last_activation(model, i), loss, targets)
+        diagnosis.OutputHead(name, output.shape, diagnosis.last_activation(model, i), loss, targets)
         for i, ((name, output), loss, targets) in enumerate(parts)
         if loss is not None and targets is not None
     ]
@@ -152,7 +152,7 @@ def _metrics_in(layer: Layer) -> list[Metric]:
     return layer._held(Metric) + [m for inner in layer._inner_layers for m in _metrics_in(inner)]
 
 
-def _descend(model: "Trainer", loss: Tensor, weights: list[Variable]) -> None:
+def _apply_gradients(model: "Trainer", loss: Tensor, weights: list[Variable]) -> None:
     if model.optimizer is None:
         raise ValueError("Training needs an optimizer. Pass one to `compile`.")
     if not weights:

@@ -15,7 +15,7 @@ from denselet.runtime.checks import require_in_range
 from denselet.runtime.step import ROWS_PER_PREDICTION
 from denselet.training.passes import Pass
 from denselet.training.phases import choose_batch_size, step_for
-from denselet.training.shortcut import prepare_shortcut
+from denselet.training.small_batches import prepare_small_batches
 from denselet.training.streaming import StreamBatches
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def predict_arrays(
     rows = rows[: steps * size] if steps else rows
     step = step_for(model, "predict", rows)
     require_in_range(step, rows.arrays)
-    if step.treats_rows_alone and not callbacks:
+    if step.is_row_independent and not callbacks:
         size = ROWS_PER_PREDICTION
     results = step.empty_results(len(rows))
     batches = ArrayBatches(step, [*rows.arrays, *results], size)
@@ -47,7 +47,7 @@ def predict_arrays(
         return outputs_from((batches.cursor - 1) // size * size)
 
     _run(model, batches, None, callbacks, verbose, latest)
-    prepare_shortcut(model, x, rows.inputs, step)
+    prepare_small_batches(model, x, rows.inputs, step)
     return outputs_from(0)
 
 

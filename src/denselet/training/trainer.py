@@ -12,18 +12,18 @@ from denselet import _hooks, optimizers
 from denselet._arguments import positive_integer, step_count
 from denselet.callbacks import CallbackList, History
 from denselet.callbacks.callback import Logs
-from denselet.compat.spellings import respelled
+from denselet.compat.spellings import accepts_old_arguments
 from denselet.data.rows import Rows
 from denselet.data.streams import Blocks, Stream, is_stream, unpack
 from denselet.layers.layer import Layer
 from denselet.metrics.metric import Metric
 from denselet.runtime.batches import Batches
-from denselet.training.diagnosis import warn_of_lopsided_split
+from denselet.training.diagnosis import warn_of_sorted_classes
 from denselet.training.objective import Objective
 from denselet.training.passes import Pass
 from denselet.training.phases import ClassWeight, batches_for, heads_for, rows_for, run_batch
 from denselet.training.prediction import predict_arrays, predict_stream
-from denselet.training.safety_net import SafetyNet
+from denselet.training.rollback import NonFiniteRollback
 
 
 class Trainer(Layer):
@@ -35,8 +35,8 @@ class Trainer(Layer):
         self.history: History | None = None
         self.stop_training = self.stop_evaluating = self.stop_predicting = False
         self._objective: Objective | None = None
-        self._diagnosed = False  # Doubts about the setup are voiced once for each `compile`.
-        self._steps: dict[Hashable, Any] = {}  # Traced steps and idle shortcuts, by shape.
+        self._diagnosed = False  # Warnings about the setup come once for each `compile`.
+        self._steps: dict[Hashable, Any] = {}  # Traced steps and idle predictors, by shape.
 
     def compile(
         self,
@@ -51,7 +51,15 @@ class Trainer(Layer):
     ) -> None:
         """Choose what to minimise, how, and what to report.
 
-        The last three arguments tell Keras how to run. They change no result, and do nothing here.
+        With several outputs, the loss and metric arguments also take a list or a dict by output.
+        The last three arguments tell Keras how to run, and do nothing here.
+
+        Args:
+            optimizer (str or Optimizer, default "rmsprop"): None allows only `evaluate`.
+            loss (str, Loss or function of `y_true` and `y_pred`, default None): What to minimise.
+            loss_weights (list or dict of float, default None): The factor on each output's loss.
+            metrics (list of str, Metric or function, default None): What to report.
+            weighted_metrics (list, default None): Metrics that use the rows' weights.
         """
         objective = Objective(loss, loss_weights, metrics, weighted_metrics)
         self.optimizer = None if optimizer is None else optimizers.get(optimizer)
@@ -82,7 +90,7 @@ class Trainer(Layer):
     def reset_metrics(self) -> None:
         self._require_compiled("reset_metrics").reset()
 
-    @respelled
+    @accepts_old_arguments
     def fit(
         self,
         x: Any = None,
@@ -102,7 +110,25 @@ class Trainer(Layer):
         validation_batch_size: int | None = None,
         validation_freq: int | Collection[int] = 1,
     ) -> History:
-        """Train from `initial_epoch` up to `epochs`. All data is checked before the first step."""
+        """Train, and return the history. Arrays are checked in full before the first step.
+
+        Args:
+            x (array or frame of shape (rows, ...)): The inputs, in a list or a dict if several. Or
+                a generator or `PyDataset` of `(x, y)` or `(x, y, sample_weight)` batches.
+            y (array of shape (rows, ...), default None): The targets, likewise.
+            batch_size (int, default None): Rows in a step. None is 32, or fills `steps_per_epoch`.
+            epochs (int, default 1), initial_epoch (int, default 0): Where to stop and to start.
+            verbose (0, 1, 2 or "auto", default "auto"): Silence, a bar, or a line for each epoch.
+            callbacks (list of Callback, default None): Called in this order.
+            validation_split (float, default 0.0): The fraction of rows held out, from the end.
+            validation_data (tuple, generator or PyDataset, default None): Overrides the split.
+            shuffle (bool, default True): Reorder the rows, or a dataset's batches, every epoch.
+            class_weight (dict of int to float, default None): A class that is not listed weighs 1.
+            sample_weight (array of shape (rows,), default None): The factor on each row's loss.
+            steps_per_epoch, validation_steps (int, default None): Batches to run. None is all.
+            validation_batch_size (int, default None): None is `batch_size`.
+            validation_freq (int or list of int, default 1): Every n-th epoch, or those listed.
+        """
         objective = self._require_compiled("fit")
         if not isinstance(epochs, int | np.integer) or epochs < 0:
             raise ValueError(f"Expected `epochs` to be a whole number, but got {epochs!r}.")
@@ -135,20 +161,22 @@ class Trainer(Layer):
                 stack.callback(tests.close)
                 validate = self._evaluation(tests, validation_steps, events)
 
-            net = SafetyNet(self)
+            rollback = NonFiniteRollback(self)
             self.stop_training = False
             logs: Logs = {}
             events.on_train_begin()
             for epoch in range(initial_epoch, epochs):
                 objective.reset()
                 events.on_epoch_begin(epoch)
-                net.remember()
+                rollback.snapshot()
                 if not train.run():
                     break
                 logs = objective.logs()
                 is_last = epoch + 1 == epochs  # No later loss would show what its last step did.
-                if not math.isfinite(logs["loss"]) or (is_last and not net.weights_are_finite()):
-                    net.fall_back(epoch, data)
+                if not math.isfinite(logs["loss"]) or (
+                    is_last and not rollback.weights_are_finite()
+                ):
+                    rollback.restore(epoch, data)
                 if held_out is not None and validates_after(epoch + 1):
                     logs.update({f"val_{name}": value for name, value in validate().items()})
                 events.on_epoch_end(epoch, logs)
@@ -159,7 +187,7 @@ class Trainer(Layer):
             events.on_train_end(logs)
         return events.history
 
-    @respelled
+    @accepts_old_arguments
     def evaluate(
         self,
         x: Any = None,
@@ -171,7 +199,12 @@ class Trainer(Layer):
         callbacks: Any = None,
         return_dict: bool = False,
     ) -> Any:
-        """Return the loss or, if there are metrics, a list of the loss and the metrics."""
+        """Return the loss or, if there are metrics, a list of the loss and the metrics.
+
+        The arguments are those of `fit`, and:
+            steps (int, default None): Batches to run. None is all.
+            return_dict (bool, default False): Return the results by name.
+        """
         self._require_compiled("evaluate")
         data, steps = self._data(x, y, sample_weight), step_count("steps", steps)
         with (
@@ -189,21 +222,21 @@ class Trainer(Layer):
         callbacks: Any = None,
         **older_arguments: Any,
     ) -> Any:
-        """Return the outputs for `x`, as float32 arrays."""
+        """Return a float32 array of shape (rows, ...) for each output. Arguments: `evaluate`."""
         if type(x) is np.ndarray and not (verbose or steps or callbacks or older_arguments):
             try:
                 idle = self._steps[x.shape, x.dtype]
-                shortcut = idle.pop()
+                predictor = idle.pop()
             except LookupError:
-                pass  # There is no shortcut yet, or another thread has it.
+                pass  # There is no predictor yet, or another thread has it.
             else:
-                outputs = shortcut(x)
-                idle.append(shortcut)
+                outputs = predictor(x)
+                idle.append(predictor)
                 if outputs is not None:
                     return outputs
         return self._predict(x, batch_size, verbose, steps, callbacks, **older_arguments)
 
-    @respelled  # Not on `predict` itself, where it would add a fifth to the time for one row.
+    @accepts_old_arguments  # On `predict` itself, it would add a fifth to the time for one row.
     def _predict(
         self, x: Any, batch_size: int | None, verbose: int | str, steps: int | None, callbacks: Any
     ) -> Any:
@@ -266,7 +299,7 @@ class Trainer(Layer):
             raise ValueError("`validation_split` needs arrays. Pass `validation_data` instead.")
         rows, held_out = data.split(share)
         if not self._diagnosed:
-            warn_of_lopsided_split(heads_for(self, rows), held_out)
+            warn_of_sorted_classes(heads_for(self, rows), held_out)
         return rows, held_out
 
     def _evaluation(

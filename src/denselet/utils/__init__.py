@@ -7,7 +7,7 @@ from denselet.callbacks.screen import (
     enable_interactive_logging,
     is_interactive_logging_enabled,
 )
-from denselet.compat.imports import other_names
+from denselet.compat.imports import module_getattr
 from denselet.data.streams import PyDataset
 from denselet.saving.registry import (
     CustomObjectScope,
@@ -37,4 +37,4 @@ __all__ = [
     "to_categorical",
 ]
 
-__getattr__ = other_names(__name__)
+__getattr__ = module_getattr(__name__)

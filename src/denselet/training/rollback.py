@@ -8,13 +8,13 @@ from denselet._hooks import is_builtin
 from denselet._warnings import warn
 from denselet.core import nest
 from denselet.data.rows import Rows
-from denselet.training.diagnosis import SetupWarning, wild_scale
+from denselet.training.diagnosis import SetupWarning, unscaled_column
 
 if TYPE_CHECKING:
     from denselet.training.trainer import Trainer
 
 
-class SafetyNet:
+class NonFiniteRollback:
     """Copies of the weights at the start of this epoch and of the one before.
 
     Two are kept because an epoch's very last update may be the one that overflows.
@@ -25,7 +25,7 @@ class SafetyNet:
         self._matrices = [weight.matrix for weight in model.weights]
         self._copies: list[list[tuple[Any, Any]]] = []
 
-    def remember(self) -> None:
+    def snapshot(self) -> None:
         if len(self._copies) < 2:
             stores = (matrix.storage for matrix in self._matrices)
             self._copies.append([(store, store.copy()) for store in stores])
@@ -37,7 +37,7 @@ class SafetyNet:
     def weights_are_finite(self) -> bool:
         return all(np.isfinite(matrix.values).all() for matrix in self._matrices)
 
-    def fall_back(self, epoch: int, data: Any) -> None:
+    def restore(self, epoch: int, data: Any) -> None:
         for copies in reversed(self._copies):
             for store, copy in copies:
                 store[...] = copy
@@ -58,7 +58,7 @@ class SafetyNet:
         if isinstance(data, Rows):
             for role, arrays in (("x", nest.flatten(data.inputs)), ("y", data.targets)):
                 for array in arrays:
-                    if array is not None and (finding := wild_scale(array, limit=30)):
+                    if array is not None and (finding := unscaled_column(array, limit=30)):
                         return f"The likely cause is unscaled data: in {role}, {finding}."
         if any(callable(loss) and not is_builtin(loss) for loss in nest.flatten(self.model.loss)):
             return "The likely cause is a log, a root or a division at 0 in your own loss."

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from denselet.training.trainer import Trainer
 
 
-class Shortcut:
+class SmallBatchPredictor:
     """A compiled forward pass bound to tables of its own. It serves one thread at a time.
 
     Bad input is counted by the native code, which is quicker than NumPy looking for it.
@@ -45,12 +45,12 @@ class Shortcut:
         return self.outputs[:rows].copy()
 
 
-def prepare_shortcut(model: "Trainer", x: Any, inputs: Any, step: Step) -> None:
+def prepare_small_batches(model: "Trainer", x: Any, inputs: Any, step: Step) -> None:
     """On the second call with a few rows of one shape, expect that more will follow."""
     is_plain = type(x) is np.ndarray and [x.shape] == [a.shape for a in nest.flatten(inputs)]
     if is_plain and len(x) <= ROWS_PER_PREDICTION and isinstance(step.outputs, Tensor):
         key = x.shape, x.dtype
-        if key in model._steps and not model._steps[key] and step.treats_rows_alone:
+        if key in model._steps and not model._steps[key] and step.is_row_independent:
             capacity = 1 if len(x) == 1 else ROWS_PER_PREDICTION
-            model._steps[key].append(Shortcut(step, capacity))
+            model._steps[key].append(SmallBatchPredictor(step, capacity))
         model._steps.setdefault(key, [])
