@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from test_training import fit, fit_evaluate_predict, network, row_weights, table
+from networks import fit, fit_evaluate_predict, network, row_weights, table
 
 import denselet
 

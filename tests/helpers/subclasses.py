@@ -28,7 +28,7 @@ def base(keras, kind):
 
 def documented(keras):
     """The hooks that are called, refused and not needed, by class."""
-    page = (Path(__file__).parent.parent / "docs/keras.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/keras.md").read_text("utf-8")
     table = {}
     for row in re.findall(r"^\| (`.*)\|$", page.split("## Subclassing")[1].split("##")[0], re.M):
         kinds, *columns = (re.findall(r"`(\w+)`", cell) for cell in row.split("|"))

@@ -178,7 +178,7 @@ def test_own_functions_are_found_only_by_name():
 
 
 def test_registered_functions_need_no_custom_objects(monkeypatch):
-    monkeypatch.setattr("denselet.saving.registry.users_parts", {})
+    monkeypatch.setattr("denselet.saving.registry.user_objects", {})
     keras.saving.register_keras_serializable("mine")(cubic)
     assert model_from_bytes(model_to_bytes(network(cubic))).loss is cubic
 

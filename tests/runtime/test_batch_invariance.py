@@ -84,7 +84,7 @@ def test_a_sum_across_a_row_keeps_its_order_at_any_capacity(width, cpu):
 
 
 def test_one_row_is_rounded_to_bfloat16_as_a_batch_is():
-    step = Step(lambda x: ops.matmul(x, np.ones((40, 64)), rough=True), [(None, 40)])
+    step = Step(lambda x: ops.matmul(x, np.ones((40, 64)), allow_bfloat16=True), [(None, 40)])
     target = Target("x86_64", "znver4", "+avx512f,+avx512bf16")
     for capacity in (1, 96):
         nodes = graph.ancestry(simplify(step.effects, capacity, target))
