@@ -226,6 +226,11 @@ def test_a_step_has_a_largest_number_of_operations():
         layers.Lambda(long_loop)(np.ones((1, 1)))
 
 
+def test_many_codes_may_be_counted_into_many_columns():
+    model = in_a_line(100, layers.CategoryEncoding(50_000))
+    assert model_from_json(model.to_json()).output_shape == (None, 50_000)
+
+
 def test_a_wide_model_is_within_the_limits():
     inputs = [denselet.Input((1,)) for _ in range(200)]
     columns = [layers.Flatten()(layers.Embedding(3, 50)(x)) for x in inputs]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from denselet import ops
 from denselet._arguments import one_of, positive_integer
-from denselet.core import trace
+from denselet.core import budget, trace
 from denselet.core.tensor import Tensor, as_tensor
 from denselet.data.rows import checked
 from denselet.layers.layer import Layer, catalog
@@ -55,7 +55,8 @@ class _Encoder(Layer):
                 f"but got {codes.shape}."
             )
         combine = ops.sum if self.output_mode == "count" else ops.max
-        return combine(ops.one_hot(codes, count), axis=1)
+        with budget.charging(None):  # Only the result is held to the size of a row.
+            return combine(ops.one_hot(codes, count), axis=1)
 
     def _values_to_adapt(self, data: Any) -> NDArray[Any]:
         if self.built:
