@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 
 MAX_ROW_SIZE = 2**22
 MAX_CALLS = 10_000
@@ -14,7 +13,6 @@ class LimitError(ValueError):
     """The model asks for more than loading allows."""
 
 
-@dataclass
 class Budget:
     calls: float = 0
     values: float = 0

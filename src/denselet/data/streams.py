@@ -1,7 +1,6 @@
 """Data that comes in parts: generators, `PyDataset`, and blocks of batches."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -39,7 +38,6 @@ class PyDataset:
         """Called after each pass over the data."""
 
 
-@dataclass
 class Blocks:
     """An iterator of `(x, y, weights)`, each holding many whole batches. For Denselet's own use.
 
@@ -47,7 +45,8 @@ class Blocks:
     `steps_per_epoch` batches, the next epoch goes on from the same row.
     """
 
-    iterator: Iterator[Any]
+    def __init__(self, iterator: Iterator[Any]) -> None:
+        self.iterator = iterator
 
 
 Stream = PyDataset | Iterator[Any]

@@ -1,6 +1,6 @@
 """Call a layer or a model on real data, at once."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
@@ -11,18 +11,16 @@ from denselet.core.tensor import Result, Tensor
 from denselet.core.variable import Variable
 from denselet.data.arrays import to_array
 from denselet.data.rows import as_inputs
+from denselet.layers.layer import Layer
 from denselet.runtime.batches import run_all
 from denselet.runtime.checks import require_in_range
 from denselet.runtime.step import ROWS_PER_PREDICTION, Step, UnbatchedOutput
 
-if TYPE_CHECKING:
-    from denselet.layers.layer import Layer
-
 # So that calling a model in a loop traces it once.
-_last_steps: WeakKeyDictionary["Layer", tuple[Any, Step]] = WeakKeyDictionary()
+_last_steps: WeakKeyDictionary[Layer, tuple[Any, Step]] = WeakKeyDictionary()
 
 
-def call_now(layer: "Layer", inputs: Any, *args: Any, **kwargs: Any) -> Any:
+def call_now(layer: Layer, inputs: Any, *args: Any, **kwargs: Any) -> Any:
     """Treat all the rows as one batch."""
     role = f"the input of {layer.name}"
 
@@ -77,7 +75,7 @@ def _keep_if_unbatched(output: Any) -> Any:
     return UnbatchedOutput(variable)
 
 
-def _fingerprint(layer: "Layer") -> list[Any] | None:
+def _fingerprint(layer: Layer) -> list[Any] | None:
     """All that a model's trace depends on, or None if it runs a user's code, which may vary."""
     marks: list[Any] = [layer.trainable]
     for inner in layer._inner_layers:

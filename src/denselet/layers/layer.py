@@ -25,7 +25,6 @@ from denselet.core.tensor import (
 )
 from denselet.core.variable import FreeVariable, Variable
 from denselet.layers import observer
-from denselet.layers.eager import call_now
 from denselet.layers.input_spec import require_match
 from denselet.mixed_precision import as_policy
 
@@ -112,6 +111,8 @@ class Layer(Configurable):
             outputs = call.record()
             self._calls.append(call)
             return outputs
+        from denselet.layers.eager import call_now
+
         return call_now(self, *args, **kwargs)
 
     def _trace(self, *args: Any, **kwargs: Any) -> Any:

@@ -8,6 +8,7 @@ from denselet.core.symbolic import Call, KerasTensor
 from denselet.layers import Input, InputLayer, Layer
 from denselet.models.model import Model
 from denselet.models.sequential import Sequential
+from denselet.saving.objects import describe, rebuild, serialization_context
 from denselet.saving.registry import custom_object_scope
 
 
@@ -38,8 +39,6 @@ def clone_model(
 
 
 def _fresh(layer: Layer) -> Any:
-    from denselet.saving.objects import describe, rebuild, serialization_context
-
     with serialization_context() as context:
         entry = describe(layer)
         with custom_object_scope(context.custom):

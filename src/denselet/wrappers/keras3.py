@@ -27,7 +27,7 @@ class _Wrapper(Estimator):
         if self.warm_start or not self.model.compiled:
             return self.model
         model = models.clone_model(self.model)
-        model.compile_from_config(self.model.get_compile_config() or {})
+        model.compile_from_config(self.model.get_compile_config())
         return model
 
     def _train(self, model: models.Model, X: Any, y: Any, arguments: dict[str, Any]) -> None:
