@@ -12,8 +12,8 @@ from denselet.engine.llvm import driver, jit
 from denselet.engine.memory import Counter, Matrix, Port
 from denselet.engine.program import Order, Program, Runner, run_once
 from denselet.engine.target import Target
-from denselet.training.batches import run_all
-from denselet.training.step import Step
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import Step
 
 WIDTHS = [1, 2, 3, 5, 8, 13, 16, 17, 33, 64, 70, 128]
 BATCHES = [1, 2, 3, 8, 10, 16, 19, 32, 100]

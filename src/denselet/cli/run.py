@@ -11,7 +11,7 @@ def run(
     args: Annotated[list[str] | None, typer.Argument(help="Passed on to the script.")] = None,
 ) -> None:
     """Run a Keras script, unchanged, on Denselet."""
-    from denselet.scripts.run import run_script
+    from denselet.run.script import run_script
 
     if not run_script(script, args or []):
         raise typer.Exit(1)

@@ -12,8 +12,7 @@ from denselet.export.formula import End, Formula, distil, obstacle
 from denselet.layers import InputLayer, Layer, observer
 from denselet.models import Model
 from denselet.models.wiring import names_of
-from denselet.saving.saveable import stand_ins
-from denselet.training.step import Step
+from denselet.runtime.step import Step, placeholders
 
 if TYPE_CHECKING:
     from denselet.table.model import TableModel
@@ -25,7 +24,7 @@ def of_network(model: Model) -> Formula:
         sources = (tensor.call.operation for tensor in model.inputs)
         dtypes = [s.dtype if isinstance(s, InputLayer) else "float32" for s in sources]
     elif model._first_input_shape:
-        given = stand_ins(model._first_input_shape)
+        given = placeholders(model._first_input_shape)
         names = [name.replace("output", "input") for name in names_of(nest.flatten(given))]
         names = sorted(given) if isinstance(given, dict) else names
         dtypes = ["float32"] * len(names)

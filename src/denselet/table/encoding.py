@@ -18,14 +18,14 @@ from numpy.typing import NDArray
 
 from denselet import ops
 from denselet.core.tensor import Tensor
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.table.columns import Column, parse
 from denselet.table.columns.dates import date_marks
 from denselet.table.columns.numbers import numeric_marks
 from denselet.table.columns.parsing import label_of
 from denselet.table.precision import LARGEST, Centring, as_seen, centred
 from denselet.table.scaling import Distribution, Scaler, in_parts
-from denselet.training.batches import run_all
-from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 Raw = NDArray[np.float64]
 Narrow = NDArray[np.float32]

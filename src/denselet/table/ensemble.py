@@ -16,14 +16,14 @@ from denselet.callbacks.callback import Logs
 from denselet.core.tensor import Dims, Tensor
 from denselet.data.rows import Array
 from denselet.models import Model
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.table import networks
 from denselet.table.cluster import capacity, is_local, spread
 from denselet.table.examples import Examples
 from denselet.table.folds import Fold
 from denselet.table.heads import Head
 from denselet.table.recipe import Recipe
-from denselet.training.batches import run_all
-from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 TRIAL_ROWS = 8192
 

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from denselet._warnings import warn
 from denselet.data.rows import Array
+from denselet.models.model import export_model
 from denselet.saving.archive import FilePath, loading
 from denselet.table import display, explanation, inputs, planning
 from denselet.table.columns import Column, as_frame
@@ -150,10 +151,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def export(self, path: FilePath, format: str | None = None) -> None:
         """Write the model and its preprocessing as "onnx" or "c", or as the path's ending says."""
-        from denselet.export import export
-
         check_is_fitted(self)
-        export(self.model_, path, format)
+        export_model(self.model_, path, format)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,9 +6,9 @@ from typing import Any
 
 from denselet.core.tensor import Tensor
 from denselet.data.rows import Array
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.table.encoding import Encoder, Narrow
-from denselet.training.batches import run_all
-from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 Batch = tuple[Any, Array, Array | None]
 

@@ -13,11 +13,11 @@ from denselet._version import __version__
 from denselet.core.tensor import Tensor
 from denselet.engine.folding import folded
 from denselet.models import Model
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.saving import archive, model_from_bytes, model_to_bytes
 from denselet.table.encoding import Encoder, Raw
 from denselet.table.heads import Classes, Head, Numbers
-from denselet.training.batches import run_all
-from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 FORMAT = 2  # Format 1 lacks some keys, whose defaults read a table as it was read then.
 MANIFEST = "denselet.json"

@@ -6,7 +6,7 @@ from typing import Any
 from denselet import layers, optimizers
 from denselet.core.tensor import Dims, Tensor
 from denselet.models import Model
-from denselet.saving import clone_model
+from denselet.models.cloning import clone_model
 from denselet.table.heads import Classes, Head
 from denselet.table.recipe import Recipe
 
