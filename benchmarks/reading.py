@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from denselet.table.encoding import Encoder
-from denselet.table.encoding import Featurizer
+from denselet.table.encoding import Encoder, Featurizer
 from denselet.table.reading import read
 from denselet.table.writing.formats import write_table
 
@@ -39,7 +38,7 @@ def mixed_table(rows):
 def read_and_encode(path):
     table = read(path)
     encoder, raw = Encoder.fit(table.frame, table.columns)
-    return Featurizer(encoder)(raw)
+    return Featurizer(encoder)(encoder.narrow(raw))
 
 
 def seconds(call):

@@ -16,7 +16,7 @@ import denselet
 from denselet._files import replacing
 from denselet.cli import app
 from denselet.engine.cpu import cache
-from denselet.report.page import write_page
+from denselet.report.page import render
 from denselet.table.writing.formats import write_table
 
 resource = pytest.importorskip("resource")
@@ -48,7 +48,7 @@ WRITERS = {
     "m.weights.h5": lambda path: network().save_weights(path),
     "checkpoint.keras": checkpoint,
     "m.denselet": lambda path: table_model().save(path),
-    "report.html": lambda path: write_page(path, "Title", "About", []),
+    "report.html": lambda path: render("Title", "About", []).save(path),
     "drawing.html": lambda path: denselet.utils.plot_model(network(), path),
 }
 

@@ -41,7 +41,7 @@ def python(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("start", ["-m denselet", "site/denselet"])
-@pytest.mark.parametrize("module", ["lazy_loader", "typer", "numpy", "sklearn"])
+@pytest.mark.parametrize("module", ["lazy_loader", "typer", "numpy", "pyarrow"])
 def test_during_an_import(python, start, module):
     done = python(f"{start} train t.csv --target y", module)
     assert (done.returncode, done.stdout, done.stderr) == (130, "", "")

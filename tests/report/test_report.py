@@ -19,7 +19,7 @@ import denselet
 from denselet.cli import app
 from denselet.table.evaluation import bootstrap
 from denselet.table.evaluation.baselines import fit_baselines
-from denselet.table.heads import Numbers, Predictions
+from denselet.table.heads import Classes, Numbers, Predictions
 from denselet.table.pipeline import Settings, train_and_test
 
 QUICK = "--layers 8 --epochs 5"
@@ -107,7 +107,9 @@ def test_a_resample_scores_as_its_repeated_rows(shop):
         ("r2", metrics.r2_score, "price", numbers, numbers.values),
     ]:
         expected = oracle(shop[target].to_numpy().repeat(counts), values.repeat(counts))
-        assert bootstrap.measure(name, shop[target], predictions)(counts) == pytest.approx(expected)
+        head = Classes(["No", "Yes"]) if target == "sold" else Numbers(0, 1, None)
+        sums = head.scores[name].sums(head.outcomes(shop[target], predictions, None))
+        assert head.scores[name].finish(sums(counts)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("copies", [1, 10])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from denselet import ops
 from denselet._arguments import one_of, positive_integer
-from denselet.core import trace
+from denselet.core import budget, trace
 from denselet.core.tensor import Tensor, as_tensor
 from denselet.data.rows import checked
 from denselet.layers.layer import Layer, catalog
@@ -45,7 +45,7 @@ class _Encoder(Layer):
 
     def _encode(self, codes: Tensor, count: int) -> Tensor:
         if self.output_mode == "int":
-            return codes.shown_as("int64")
+            return codes.with_dtype("int64")
         if self.output_mode == "one_hot":
             is_column = codes.ndim > 1 and codes.shape[-1] == 1
             return ops.one_hot(ops.squeeze(codes, -1) if is_column else codes, count)
@@ -55,7 +55,8 @@ class _Encoder(Layer):
                 f"but got {codes.shape}."
             )
         combine = ops.sum if self.output_mode == "count" else ops.max
-        return combine(ops.one_hot(codes, count), axis=1)
+        with budget.charging(None):  # Only the result is held to the size of a row.
+            return combine(ops.one_hot(codes, count), axis=1)
 
     def _values_to_adapt(self, data: Any) -> NDArray[Any]:
         if self.built:
@@ -152,9 +153,9 @@ class IntegerLookup(_Encoder):
         if self.vocabulary is None:
             raise ValueError(f"{self.name} has no vocabulary yet. Call its `adapt` first.")
         tokens, order = np.sort(self.vocabulary), np.argsort(self.vocabulary)
-        place = ops.digitize(inputs, tokens) - 1
-        known = look_up(as_tensor(tokens), place) == inputs
-        codes = ops.where(known, look_up(as_tensor(order), place), -1) + self.num_oov_indices
+        index = ops.digitize(inputs, tokens) - 1
+        known = look_up(as_tensor(tokens), index) == inputs
+        codes = ops.where(known, look_up(as_tensor(order), index), -1) + self.num_oov_indices
         if not self.num_oov_indices:
             advice = "That value is not in the vocabulary, and `num_oov_indices` is 0."
             check = trace.IndexCheck(codes, len(tokens), f"codes from {self.name}", advice)

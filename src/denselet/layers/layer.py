@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from denselet import _hooks, activations, constraints, initializers, ops, regularizers
 from denselet._catalog import Catalog, Configurable, snake_case, unique_name
-from denselet._legacy import respelled
-from denselet.core import nest, trace
+from denselet.compat.spellings import accepts_old_arguments
+from denselet.core import budget, nest, trace
 from denselet.core.store import read_numbered, write_numbered
 from denselet.core.symbolic import Call
 from denselet.core.tensor import (
@@ -34,10 +34,23 @@ Held = TypeVar("Held")
 
 
 class Layer(Configurable):
-    """Subclass this: make weights in `build(input_shape)`, and write a formula in `call`."""
+    """The base of all layers. Make weights in `build(input_shape)`, and write a formula in `call`.
+
+    Layers share these keywords, where `<weight>` is a name such as `kernel` or `bias`:
+        name (str, default None): By default the class's name, numbered: `dense_1`.
+        trainable (bool, default True): Whether `fit` updates the weights.
+        dtype ("float32" or "mixed_bfloat16", default None): None is the global policy.
+        input_shape (tuple of int, default None): One row's shape, in place of an `Input`.
+        weights (list of arrays, default None): Initial values, in the order of `get_weights`.
+        activity_regularizer (str or Regularizer, default None): A penalty on the outputs.
+        <weight>_initializer (str, Initializer or function): Fills a layer's weight of that name.
+        <weight>_regularizer (str, Regularizer or function, default None): Added to the loss.
+        <weight>_constraint (str, Constraint or function, default None): Applied after each step.
+    """
 
     dtype = compute_dtype = variable_dtype = "float32"
     input_spec: Any = None
+    _wiring: Any = None  # The calls from inputs to outputs, in a model made from an `Input`.
     _built_with: SimpleNamespace | None = None  # Not a dict, which every step would search.
     # Arguments that `get_config` leaves out. The attributes of these names mean other things.
     _not_in_config: tuple[str, ...] = ("weights", "input_shape", "output_shape")
@@ -75,8 +88,8 @@ class Layer(Configurable):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if cls.__module__.startswith("denselet.") and "__init__" in vars(cls):
-            cls.__init__ = respelled(cls.__init__)  # type: ignore[method-assign]
+        if _hooks.is_builtin(cls) and "__init__" in vars(cls):
+            cls.__init__ = accepts_old_arguments(cls.__init__)  # type: ignore[method-assign]
         if "build" in vars(cls):
             cls.build = _marking_built(cls.build)  # type: ignore[method-assign]
 
@@ -98,7 +111,7 @@ class Layer(Configurable):
             outputs = call.record()
             self._calls.append(call)
             return outputs
-        from denselet.training.eager import call_now
+        from denselet.layers.eager import call_now
 
         return call_now(self, *args, **kwargs)
 
@@ -128,6 +141,10 @@ class Layer(Configurable):
             for output in nest.flatten(outputs):
                 self.add_loss(self.activity_regularizer(output) / ops.shape(output)[0])
         return outputs
+
+    def _arrange_inputs(self, x: Any, role: str) -> Any:
+        """A model converts `x` to checked arrays, in the structure that `call` takes."""
+        raise NotImplementedError
 
     def _build_for(self, arguments: Mapping[str, Any]) -> None:
         """`build` gets the first argument's shape, or one `<argument>_shape` for each it names."""
@@ -180,7 +197,7 @@ class Layer(Configurable):
             raise TypeError(f"Expected the shape first. Write add_weight(name={shape!r}, ...).")
         shape = () if shape is None else tuple(map(int, np.atleast_1d(shape)))
         observer.current().before_weight(self, shape)
-        require_size(shape, f"a weight of {self.name}")
+        require_size(shape, f"a weight of {self.name}", by_row=False)
         fill = initializers.get("glorot_uniform" if initializer is None else initializer)
         with trace.paused():
             values = np.asarray(fill(shape, dtype="float32"))
@@ -289,7 +306,7 @@ class Layer(Configurable):
         config = {name: getattr(self, name) for name in names if hasattr(self, name)}
         if self.activity_regularizer is None:
             config.pop("activity_regularizer", None)
-        if type(self).__module__.startswith("denselet."):  # A user's class may not take names.
+        if _hooks.is_builtin(self):  # A user's class may not take names.
             config = {name: _spelled_out(name, value) for name, value in config.items()}
         common = {"name": self.name, "trainable": self.trainable}
         return {key: common[key] for key in common if key not in self._not_in_config} | config
@@ -384,7 +401,7 @@ def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(build)
     def build_and_mark(layer: Layer, *args: Any, **kwargs: Any) -> None:
-        with trace.paused():
+        with trace.paused(), budget.charging(None):  # `add_weight` is charged by the observer.
             build(layer, *args, **kwargs)
         _, *given = inspect.signature(build).bind(layer, *args, **kwargs).arguments.items()
         layer.built, layer._built_with = True, SimpleNamespace(**dict(given))

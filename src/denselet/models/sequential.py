@@ -15,7 +15,12 @@ MAX_DEPTH = 1000
 
 
 class Sequential(Model):
-    """The input's shape comes from an `Input`, the first layer's `input_shape`, or the data."""
+    """A stack of layers. Its input shape comes from an `Input`, `input_shape=` or the data.
+
+    Args:
+        layers (list of Layer, default None): In order. More can follow with `add`.
+        trainable (bool, default True), name (str, default None): As for any `Layer`.
+    """
 
     def __init__(
         self, layers: Iterable[Any] | None = None, trainable: bool = True, name: str | None = None
@@ -57,6 +62,9 @@ class Sequential(Model):
         if self._tensors:
             self._tensors.append(layer(self._tensors[-1]))
         self._stack.append(layer)
+
+    def _is_plain_graph(self) -> bool:
+        return type(self).__init__ is Sequential.__init__
 
     def _rewire(self) -> None:
         self._wire(Wiring(self._tensors[0], self._tensors[-1]) if self._tensors[1:] else None)

@@ -35,7 +35,7 @@ def confusion_matrix(y_true: Any, y_pred: Any) -> go.Figure:
         mistakes = np.bincount(np.append(actual, chosen), np.tile(actual != chosen, 2))
         kept = np.sort(np.argsort(-mistakes, kind="stable")[:MOST_CLASSES])
         actual, chosen = (indices_among(kept, x) % (MOST_CLASSES + 1) for x in (actual, chosen))
-        classes = [*(classes[place] for place in kept), "(others)"]
+        classes = [*(classes[position] for position in kept), "(others)"]
     size = len(classes)
     counts = np.bincount(actual * size + chosen, minlength=size**2).reshape(size, size)
     names = style.labels(classes, 14)
@@ -205,15 +205,17 @@ def _curves(
     """Among many classes the weakest are named, and the others are grey."""
     counts = np.bincount(truth[truth >= 0], minlength=len(classes))
     judged = [1] if len(classes) == 2 else np.argsort(-counts, kind="stable").tolist()
-    judged = [place for place in judged if 0 < counts[place] < len(truth)]
-    found = {place: curve(truth == place, table[:, place]) for place in judged[:MOST_CURVES]}
+    judged = [position for position in judged if 0 < counts[position] < len(truth)]
+    found = {
+        position: curve(truth == position, table[:, position]) for position in judged[:MOST_CURVES]
+    }
     names, traces = style.labels(classes, 14), []
-    for rank, place in enumerate(sorted(found, key=lambda place: found[place][2])):
-        x, y, area = found[place]
+    for rank, position in enumerate(sorted(found, key=lambda position: found[position][2])):
+        x, y, area = found[position]
         named = rank < NAMED_CURVES
         pen = {"color": style.colour(rank)} if named else {"color": style.GREY, "width": 0.7}
         points = bins.thinned(x, y, 400 if named else 150)
-        name = f"{names[place]} ({measure} {area:.3f})"
+        name = f"{names[position]} ({measure} {area:.3f})"
         traces.append(line(*points, name, line=pen, showlegend=named, legendrank=rank))
     title = style.among(titles[0], len(found), len(judged), "commonest classes")
     if not found:

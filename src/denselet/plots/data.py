@@ -111,16 +111,16 @@ def pair_plot(frame: Any, columns: Sequence[Any], color: Any = None) -> go.Figur
             marker = {"size": 3.5, "opacity": 0.6, "color": style.colour(shade)}
             look = {"marker": marker, "legendgroup": name, "showlegend": number == 1 and bool(name)}
             traces.append(style.line(x[own], y[own], name, mode="markers", **at, **look))
-        for side, place, slot, anchor, labelled in [
+        for side, position, slot, anchor, labelled in [
             ("x", across, across, at["yaxis"], down == count - 1),
             ("y", down, count - 1 - down, at["xaxis"], across == 0 < down),
         ]:
             layout[f"{side}axis{number + 1}"] = {
-                **(axes[place] if side == "x" or across != down else {}),
+                **(axes[position] if side == "x" or across != down else {}),
                 "domain": [(slot + 0.04) / count, (slot + 0.96) / count],
                 "anchor": anchor,
                 "showticklabels": labelled,
-                "title": {"text": titles[place] if labelled else "", "font_size": 11},
+                "title": {"text": titles[position] if labelled else "", "font_size": 11},
                 "tickfont_size": 9,
                 "nticks": 4,
             }
@@ -171,6 +171,6 @@ def _groups(color: "pd.Series[Any]") -> dict[str, Array]:
         names = [f"up to {quarter.right:g}" for quarter in quarters.cat.categories]
     else:
         codes, names = _commonest(color)
-    places = [*range(len(names)), -1]
-    groups = zip(style.labels([*names, "(gap)"]), places, strict=True)
-    return {name: codes == place for name, place in groups if place in codes}
+    positions = [*range(len(names)), -1]
+    groups = zip(style.labels([*names, "(gap)"]), positions, strict=True)
+    return {name: codes == position for name, position in groups if position in codes}

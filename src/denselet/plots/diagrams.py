@@ -60,10 +60,10 @@ def boxes(
 ) -> go.Figure:
     """A box for each use of a layer, in ranks from the inputs to the outputs."""
     captions, links = _graph(model, details)
-    routes, places = _laid_out(list(captions), links)
+    routes, positions = _laid_out(list(captions), links)
 
     def at(node: Any) -> tuple[float, float]:
-        rank, offset = places[node]
+        rank, offset = positions[node]
         return (rank, -offset) if sideways else (offset, -rank)
 
     path = np.array([p for route in routes for p in (*map(at, route), (np.nan,) * 2)]).reshape(
@@ -74,7 +74,7 @@ def boxes(
         {"x": at(node)[0], "y": at(node)[1], "text": caption, "showarrow": False, **box}
         for node, caption in captions.items()
     ]
-    xs, ys = np.array([at(node) for node in places]).T
+    xs, ys = np.array([at(node) for node in positions]).T
     row = 24 + 15 * max(caption.count("<br>") + 1 for caption in captions.values())
     return figure(
         text(model.name),
@@ -145,12 +145,14 @@ def _laid_out(
         routes.append([source, *bends, target])
         for before, after in pairwise(routes[-1]):
             feeds[after].append(before)
-    places: dict[Any, tuple[int, float]] = {}
+    positions: dict[Any, tuple[int, float]] = {}
     for rank in sorted(set(ranks.values())):
         peers = [node for node in ranks if ranks[node] == rank]
-        peers.sort(key=lambda node: float(np.mean([places[x][1] for x in feeds[node]] or [np.inf])))
-        places |= {node: (rank, i - (len(peers) - 1) / 2) for i, node in enumerate(peers)}
-    return routes, places
+        peers.sort(
+            key=lambda node: float(np.mean([positions[x][1] for x in feeds[node]] or [np.inf]))
+        )
+        positions |= {node: (rank, i - (len(peers) - 1) / 2) for i, node in enumerate(peers)}
+    return routes, positions
 
 
 def _is_small(model: Model) -> bool:

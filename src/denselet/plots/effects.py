@@ -22,7 +22,7 @@ def prediction_curve(model: Any, X: Any, feature: str | int, y: Any = None) -> g
     """The mean prediction if every row had each value of `feature`, and the means of `y`."""
     probe = Probe.of(model, X, y)
     axis = _Axis.of(probe, feature, 60)
-    predicted = probe.averaged([axis.place], axis.grid[:, None], rows=300)
+    predicted = probe.averaged([axis.position], axis.grid[:, None], rows=300)
     outputs = _liveliest(probe, predicted)[:MOST_LINES]
     names = style.labels(probe.classes or range(predicted.shape[1]))
     mode = "markers" if axis.names else "lines"
@@ -38,7 +38,7 @@ def prediction_curve(model: Any, X: Any, feature: str | int, y: Any = None) -> g
     ]
     if probe.truth is not None:
         rows = axis.covers(probe.raw)
-        x = probe.raw[rows, axis.place]
+        x = probe.raw[rows, axis.position]
         groups = np.unique(x, return_inverse=True)[1] if axis.names else _groups(x)
         enough = np.bincount(groups) >= _LEAST_GROUP
         for number, output in enumerate(outputs):
@@ -69,7 +69,7 @@ def surface(
     traces = [sheet]
     if points and probe.truth is not None:
         rows = np.flatnonzero(across.covers(probe.raw) & along.covers(probe.raw))[:400]
-        xs, ys = (axis.shown(probe.raw[rows, axis.place]) for axis in (across, along))
+        xs, ys = (axis.shown(probe.raw[rows, axis.position]) for axis in (across, along))
         marker = {"size": 2, "color": style.ORANGE}
         zs = compact(_observed(probe, output)[rows])
         traces.append(go.Scatter3d(x=xs, y=ys, z=zs, mode="markers", marker=marker, name="True"))
@@ -106,12 +106,12 @@ def decision_regions(model: Any, X: Any, y: Any = None, points: bool = True) -> 
     traces = [regions]
     rows = np.flatnonzero(across.covers(probe.raw) & along.covers(probe.raw))[: 2000 * points]
     truth = decide(probe.predict(probe.raw)) if probe.truth is None else probe.truth
-    for place, name in enumerate(style.labels(probe.classes[:100])):
-        own = probe.raw[rows[truth[rows] == place]]
+    for position, name in enumerate(style.labels(probe.classes[:100])):
+        own = probe.raw[rows[truth[rows] == position]]
         xs, ys = (
-            axis.shown(own[:, axis.place]) if len(own) else [None] for axis in (across, along)
+            axis.shown(own[:, axis.position]) if len(own) else [None] for axis in (across, along)
         )
-        marker = {"size": 4, "color": style.colour(place), "symbol": place // shades}
+        marker = {"size": 4, "color": style.colour(position), "symbol": position // shades}
         look = {"mode": "markers", "marker": marker, "showlegend": count <= 2 * shades}
         traces.append(line(xs, ys, name, **look))
     layout = {"xaxis": across.layout, "yaxis": along.layout, "legend_itemsizing": "constant"}
@@ -122,7 +122,7 @@ def decision_regions(model: Any, X: Any, y: Any = None, points: bool = True) -> 
 class _Axis:
     """The raw values at which to try a column, and how to show them."""
 
-    place: int
+    position: int
     title: str
     grid: Array
     names: list[str] | None = None
@@ -130,21 +130,23 @@ class _Axis:
 
     @classmethod
     def of(cls, probe: Probe, feature: str | int, steps: int) -> Self:
-        place = probe.place(feature)
-        name, values = probe.names[place], probe.raw[:, place].astype(float)
+        position = probe.position(feature)
+        name, values = probe.names[position], probe.raw[:, position].astype(float)
         if not len(values := values[np.isfinite(values)]):
             raise ValueError(f"The column {name!r} has no values in these rows.")
         if labels := probe.categories.get(name):
             codes, counts = np.unique(values.astype(int), return_counts=True)
             grid = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
-            return cls(place, style.text(name), grid, style.labels((labels[i] for i in grid), 14))
+            return cls(
+                position, style.text(name), grid, style.labels((labels[i] for i in grid), 14)
+            )
         # A far outlier would squeeze all the other rows into one step of the grid.
         low, high = np.quantile(values, [0.01, 0.99])
         reach = (high - low) / 4 or np.inf
         limits = bins.edges(values[(low - reach <= values) & (values <= high + reach)], 100)
         limits = bins.middles(limits) if limits[0] % 1 == 0.5 == limits[1] % 1 else limits
         grid = np.linspace(limits[0], limits[-1], steps)
-        return cls(place, style.text(name), grid, is_date=name in probe.dates)
+        return cls(position, style.text(name), grid, is_date=name in probe.dates)
 
     @property
     def layout(self) -> dict[str, Any]:
@@ -152,7 +154,7 @@ class _Axis:
         return {"title": self.title} | (ticks if self.names else {})
 
     def covers(self, raw: Array) -> Array:
-        values = raw[:, self.place]
+        values = raw[:, self.position]
         if self.names:
             return np.isin(values, self.grid)
         return np.asarray((self.grid[0] <= values) & (values <= self.grid[-1]))
@@ -171,7 +173,7 @@ def _over_grid(probe: Probe, features: Sequence[Any], steps: int) -> tuple[_Axis
         raise ValueError(f"Expected two different `features`, but got {features!r}.")
     across, along = (_Axis.of(probe, feature, steps) for feature in features)
     settings = np.stack(np.meshgrid(across.grid, along.grid), axis=-1).reshape(-1, 2)
-    return across, along, probe.averaged([across.place, along.place], settings, rows=50)
+    return across, along, probe.averaged([across.position, along.position], settings, rows=50)
 
 
 def _groups(values: Array) -> Array:

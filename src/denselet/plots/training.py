@@ -70,7 +70,8 @@ def _runs(source: Any) -> list[_Run]:
     if model := TableModel.within(source):
         runs = [_every_epoch(values) for values in model.histories]
         return [run._replace(kept=_best_epoch(run)) for run in runs]
-    record = model if isinstance(model, History | Mapping) else getattr(model, "history", None)
+    inner = getattr(source, "model_", source)
+    record = inner if isinstance(inner, History | Mapping) else getattr(inner, "history", None)
     if isinstance(record, History) and record.history:
         return [_Run(record.history, record.epochs_of, record.restored_epoch)]
     if isinstance(record, Mapping) and record:

@@ -108,7 +108,7 @@ class _Sections:
 
 
 def _importance(model: TableModel, test: Evaluation) -> pd.Series:
-    chances = test.predictions.probabilities
-    if chances is not None and not test.target.isin(chances.columns).any():
+    probabilities = test.predictions.probabilities
+    if probabilities is not None and not test.target.isin(probabilities.columns).any():
         return pd.Series(0.0, [column.name for column in model.encoder.columns])  # All wrong.
     return permutation_importance(model, test.features, test.target)

@@ -101,12 +101,12 @@ class RareClasses:
         return values.astype(object).map(self._alias) if self.aliases else values
 
     def evaluation(self, results: "Evaluation") -> "Evaluation":
-        if not self.aliases or (chances := results.predictions.probabilities) is None:
+        if not self.aliases or (probabilities := results.predictions.probabilities) is None:
             return results
         predictions = replace(
             results.predictions,
             values=self.labels(pd.Series(results.predictions.values)).to_numpy(),
-            probabilities=chances.rename(columns=self._alias),
+            probabilities=probabilities.rename(columns=self._alias),
         )
         return replace(results, target=self.labels(results.target), predictions=predictions)
 

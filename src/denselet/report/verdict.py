@@ -174,5 +174,7 @@ def _range(name: str, scores: Array) -> str:
 
 
 def _has_auc(test: Evaluation) -> bool:
-    chances = test.predictions.probabilities
-    return chances is not None and chances.shape[1] == 2 and test.scores["auc"] is not None
+    probabilities = test.predictions.probabilities
+    return (
+        probabilities is not None and probabilities.shape[1] == 2 and test.scores["auc"] is not None
+    )

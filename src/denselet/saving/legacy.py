@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 from denselet import _hooks
+from denselet.compat.imports import KERAS_VERSION
 from denselet.core.variable import Variable
 from denselet.layers import Layer
-from denselet.models import Model
 from denselet.optimizers.optimizer import resume
 from denselet.saving import state, weights
 from denselet.saving.hdf5 import Contents, join
 from denselet.saving.objects import Config
+from denselet.saving.saveable import Saveable
 
 ATTRIBUTES = ("layer_names", "model_config", "training_config", "weight_names")
 _OWN = "top_level_model_weights"
@@ -24,22 +25,22 @@ def is_layout_of(contents: Contents) -> bool:
     return "model_weights" in contents.groups or bool(_names(contents, "", "layer_names"))
 
 
-def gather(model: Model, entry: Config | None, keras_version: str) -> Contents:
+def gather(model: Saveable, entry: Config | None) -> Contents:
     """Lay out a whole model, given its `entry`, or else only its weights."""
     _refuse_hooks(model, _hooks.SAVING, bool(entry and entry.get("compile_config")))
     contents, root = Contents(), "model_weights" if entry else ""
-    origin = {"backend": "tensorflow", "keras_version": keras_version}
+    origin = {"backend": "tensorflow", "keras_version": KERAS_VERSION}
 
     def put(path: str, variables: Sequence[Any]) -> None:
         names = [
             f"{i}_{getattr(v, 'name', 'iteration')}".replace("/", "_")
             for i, v in enumerate(variables)
         ]
-        contents.groups[path] = _spread("weight_names", names)
+        contents.groups[path] = _chunked("weight_names", names)
         for name, variable in zip(names, variables, strict=True):
             contents.arrays[join(path, name)] = variable.numpy()
 
-    contents.groups[root] = origin | _spread("layer_names", [layer.name for layer in model.layers])
+    contents.groups[root] = origin | _chunked("layer_names", [layer.name for layer in model.layers])
     for layer in model.layers:
         if {"", ".", _OWN} & set(layer.name.split("/")):
             raise ValueError(f"An .h5 file cannot hold a layer called {layer.name!r}. Use .keras.")
@@ -73,7 +74,7 @@ def entry_in(contents: Contents) -> Config:
 
 
 def plan(
-    model: Model, contents: Contents, skip_mismatch: bool = False, by_name: bool = False
+    model: Saveable, contents: Contents, skip_mismatch: bool = False, by_name: bool = False
 ) -> state.Plan:
     _refuse_hooks(model, _hooks.LOADING, "optimizer_weights" in contents.groups)
     root = "model_weights" if "model_weights" in contents.groups else ""
@@ -105,7 +106,7 @@ def plan_optimizer(variables: Sequence[Any], contents: Contents) -> state.Plan:
     return [partial(resume, variables, state.numbered(arrays))]
 
 
-def _refuse_hooks(model: Model, hooks: Sequence[str], include_optimizer: bool) -> None:
+def _refuse_hooks(model: Saveable, hooks: Sequence[str], include_optimizer: bool) -> None:
     for _, part in weights.parts(model, include_optimizer):
         for hook in hooks:
             if _hooks.overrides(part, hook):
@@ -123,7 +124,7 @@ def _arrays(contents: Contents, path: str) -> state.Arrays:
     return [contents.arrays[join(path, name)] for name in _names(contents, path, "weight_names")]
 
 
-def _spread(attribute: str, names: list[str]) -> dict[str, Any]:
+def _chunked(attribute: str, names: list[str]) -> dict[str, Any]:
     if len(names) <= _NAMES_IN_AN_ATTRIBUTE:
         return {attribute: names}
     starts = enumerate(range(0, len(names), _NAMES_IN_AN_ATTRIBUTE))

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from denselet._warnings import warn
 from denselet.data.rows import Array, row_weights
+from denselet.models.model import export_model
 from denselet.saving.archive import FilePath, loading
 from denselet.table import display
 from denselet.table.columns import Column, as_frame
@@ -175,10 +176,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def export(self, path: FilePath, format: str | None = None) -> None:
         """Write the model and its preprocessing as "onnx" or "c", or as the path's ending says."""
-        from denselet.export import export
-
         check_is_fitted(self)
-        export(self.model_, path, format)
+        export_model(self.model_, path, format)
 
     def match_columns(self, X: Any) -> pd.DataFrame:
         """`X` with the model's columns: by name if both sides have names, or else by position."""

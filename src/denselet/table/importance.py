@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from denselet.data.rows import Array
-from denselet.table.explanation.probing import Probe, stretches
+from denselet.table.explanation.probing import Probe, batches_of
 
 MOST_COLUMNS = 60
 _SHUFFLED_ROWS = 200_000  # Over all columns. Small tables are shuffled again, up to ten times.
@@ -39,28 +39,30 @@ def permutation_importance(model: Any, X: Any, y: Any) -> "pd.Series[float]":
 
     random, usual = np.random.default_rng(0), probe.predict(raw)
     orders = [random.permutation(len(raw)) for _ in range(np.clip(most // len(raw), 1, 10))]
-    places = np.arange(width)
+    positions = np.arange(width)
     if measured < width:
-        places = np.argsort(-_stir(probe, raw, raw[orders[0]], usual), kind="stable")[:measured]
+        positions = np.argsort(
+            -_estimated_effects(probe, raw, raw[orders[0]], usual), kind="stable"
+        )[:measured]
     rises, usual_error, shuffled = np.full(width, np.nan), error(usual), np.concatenate(orders)
-    for place in places:
+    for position in positions:
         altered = np.tile(raw, (len(orders), 1))
-        altered[:, place] = raw[shuffled, place]
+        altered[:, position] = raw[shuffled, position]
         errors = map(error, np.split(probe.predict(altered), len(orders)))
-        rises[place] = np.mean(list(errors)) - usual_error
+        rises[position] = np.mean(list(errors)) - usual_error
     name = f"Rise in {'log loss' if probe.classes else 'RMSE'}"
     return pd.Series(rises, probe.names, name=name).sort_values(ascending=False, kind="stable")
 
 
-def _stir(probe: Probe, raw: Array, shuffled: Array, usual: Array) -> Array:
+def _estimated_effects(probe: Probe, raw: Array, shuffled: Array, usual: Array) -> Array:
     """Estimate how far each column's shuffle moves the predictions, from a few rows it changes."""
     changed = (shuffled != raw) & ~(np.isnan(shuffled) & np.isnan(raw))
     trials = np.argsort(~changed.T, kind="stable")[:, :_TRIAL_ROWS]
     moves = np.zeros(len(trials))
-    for part in stretches(len(trials), trials.size):
-        rows, places = trials[part], np.arange(len(trials))[part, None]
+    for part in batches_of(len(trials), trials.size):
+        rows, positions = trials[part], np.arange(len(trials))[part, None]
         altered = raw[rows]
-        np.put_along_axis(altered, places[..., None], shuffled[rows, places, None], axis=2)
+        np.put_along_axis(altered, positions[..., None], shuffled[rows, positions, None], axis=2)
         predicted = probe.predict(altered.reshape(rows.size, -1)).reshape(*rows.shape, -1)
         moves[part] = ((predicted - usual[rows]) ** 2).sum(axis=(1, 2))
     return np.asarray(moves * np.maximum(changed.sum(axis=0), _TRIAL_ROWS))

@@ -14,12 +14,12 @@ from denselet._version import __version__
 from denselet.core.tensor import Tensor
 from denselet.engine.folding import folded
 from denselet.models import Model
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.saving import archive, model_from_bytes, model_to_bytes
 from denselet.table.columns import Column
 from denselet.table.encoding import Encoder, Raw
 from denselet.table.heads import HEADS, Head, Predictions
-from denselet.training.batches import run_all
-from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 FORMAT = 2
 MANIFEST = "denselet.json"

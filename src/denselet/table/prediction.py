@@ -21,7 +21,7 @@ from denselet.table.reading import ReadOptions, read_chunks
 from denselet.table.reading.files import find_files, naming
 
 
-class _Piece(NamedTuple):
+class _Chunk(NamedTuple):
     results: pd.DataFrame
     notes: list[str]
     novelties: Novelties
@@ -61,13 +61,13 @@ class FilePredictions:
         return [*self._notes, *novelty_notes(self._novelties)]
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        for results, notes, novelties in self._pieces():
+        for results, notes, novelties in self._chunks():
             self.rows += len(results)
             self._notes |= dict.fromkeys(notes)
             self._novelties += novelties
             yield results
 
-    def _pieces(self) -> Iterator[_Piece]:
+    def _chunks(self) -> Iterator[_Chunk]:
         request, files = self._request, self._request.files
         if cluster.is_local():
             for file in files:
@@ -81,11 +81,11 @@ class FilePredictions:
                 yield from pieces
 
 
-def _predict_file(request: _Request, file: Path) -> list[_Piece]:
+def _predict_file(request: _Request, file: Path) -> list[_Chunk]:
     return list(_predict_chunks(request, file))
 
 
-def _predict_chunks(request: _Request, file: Path) -> Iterator[_Piece]:
+def _predict_chunks(request: _Request, file: Path) -> Iterator[_Chunk]:
     encoder, keep = request.model.encoder, request.keep
     needed = [used.name for used in encoder.columns]
     with naming(file, request.files):
@@ -96,7 +96,7 @@ def _predict_chunks(request: _Request, file: Path) -> Iterator[_Piece]:
             if clashes := [name for name in keep if name in results]:
                 raise ValueError(f"Cannot keep {some(clashes)}, as the predictions use that name.")
             kept = pd.DataFrame({name: table.written[name] for name in keep}, results.index)
-            yield _Piece(kept.join(results), table.notes, count_novelties(encoder, table.frame))
+            yield _Chunk(kept.join(results), table.notes, count_novelties(encoder, table.frame))
 
 
 def _results(request: _Request, features: pd.DataFrame) -> pd.DataFrame:

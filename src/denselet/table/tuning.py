@@ -120,52 +120,58 @@ class Search:
         alone = len(jobs) == 1  # One fold is too few to judge by, so it borrows others.
         borrowed = [first._replace(fold=fold) for fold in folds[1 : 2 * MOST_SEARCH_FOLDS]]
         panel = [jobs[0], *borrowed] if alone else list(jobs)
-        contest = _Contest(examples, head, panel, train_members(examples, head, panel))
+        comparison = _Comparison(examples, head, panel, train_members(examples, head, panel))
         distinct = min(len(panel), len(folds))
         searched = int(np.clip(distinct // 2, 1, MOST_SEARCH_FOLDS))
 
         if not study.trials:
             study.add_trial(_default_trial(first.recipe, space, searched))
         until = started + self.seconds - (time.time() - started)  # The winner will take as long.
-        self._explore(study, space, contest, searched, until)
+        self._explore(study, space, comparison, searched, until)
 
         trials = list(map(_record, _finished(study)))
         best = next(trial for trial in trials if trial.number == study.best_trial.number)
         self.findings = found = Findings(trials, resumed, best)
-        default = contest.default[: len(jobs)]
+        default = comparison.default[: len(jobs)]
         if best.number == 0:
             return default
-        rivals = train_members(examples, head, [_tried(job, best.settings) for job in panel])
+        challengers = train_members(
+            examples, head, [_with_settings(job, best.settings) for job in panel]
+        )
         fresh = range(searched if distinct > searched else 0, distinct)
-        found.confirmed_loss, lead = contest.judge(rivals, fresh)
+        found.confirmed_loss, lead = comparison.judge(challengers, fresh)
         if lead > (CLEAR_OF_A_NETWORK if alone else CLEAR_OF_AN_ENSEMBLE):
             found.kept = "best"
         elif lead > 0 and not alone:
             found.kept = "both"
-        return {"default": default, "both": default + rivals, "best": rivals[: len(jobs)]}[
-            found.kept
-        ]
+        return {
+            "default": default,
+            "both": default + challengers,
+            "best": challengers[: len(jobs)],
+        }[found.kept]
 
     def _explore(
         self,
         study: optuna.Study,
         space: dict[str, BaseDistribution],
-        contest: "_Contest",
+        comparison: "_Comparison",
         folds: int,
         until: float,
     ) -> None:
         """In each round, every live trial takes its next fold."""
-        bar = np.cumsum([losses.sum() for losses in contest.default_losses])
-        attempt = partial(_attempt, contest.head, until)
+        bar = np.cumsum([losses.sum() for losses in comparison.default_losses])
+        attempt = partial(_attempt, comparison.head, until)
         live: list[tuple[optuna.Trial, list[float]]] = []
         while (left := until - time.time()) > 0:
             if self.progress:
                 self.progress(1 - left / self.seconds)
             live += [(study.ask(space), []) for _ in range(capacity() - len(live))]
-            jobs = [_tried(contest.jobs[len(done)], _settings(t.params)) for t, done in live]
+            jobs = [
+                _with_settings(comparison.jobs[len(done)], _settings(t.params)) for t, done in live
+            ]
             playing, live = live, []
             for (trial, done), loss in zip(
-                playing, parallel_map(attempt, contest.examples, jobs), strict=True
+                playing, parallel_map(attempt, comparison.examples, jobs), strict=True
             ):
                 if loss is None:
                     continue
@@ -180,7 +186,7 @@ class Search:
                     live.append((trial, done))
 
 
-class _Contest:
+class _Comparison:
     """The default's networks, and how they did on each row that they held out."""
 
     def __init__(
@@ -189,10 +195,12 @@ class _Contest:
         self.examples, self.head, self.jobs, self.default = examples, head, jobs, default
         self.default_losses = [_losses(examples, head, member) for member in default]
 
-    def judge(self, rivals: list[Member], places: range) -> tuple[float, float]:
+    def judge(self, challengers: list[Member], positions: range) -> tuple[float, float]:
         """The rivals' loss over the default's, and their lead in standard errors."""
-        theirs = np.concatenate([_losses(self.examples, self.head, rivals[i]) for i in places])
-        ours = np.concatenate([self.default_losses[i] for i in places])
+        theirs = np.concatenate(
+            [_losses(self.examples, self.head, challengers[i]) for i in positions]
+        )
+        ours = np.concatenate([self.default_losses[i] for i in positions])
         gains = ours - theirs
         lead = gains.mean() * math.sqrt(len(gains)) / gains.std() if gains.std() else 0
         return _ratio(theirs.sum(), ours.sum()), float(lead)
@@ -224,7 +232,7 @@ def _settings(choice: Choice) -> dict[str, Any]:
     return {"widths": (2 ** rest.pop("log2_width"),) * rest.pop("depth"), **rest}
 
 
-def _tried(job: Job, settings: dict[str, Any]) -> Job:
+def _with_settings(job: Job, settings: dict[str, Any]) -> Job:
     return job._replace(recipe=job.recipe.changed(**settings))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from denselet import _hooks, losses, metrics, ops
+from denselet._catalog import unused_name
 from denselet._legacy import Logs
 from denselet.core import nest, trace
 from denselet.core.tensor import Tensor, as_tensor
@@ -27,6 +28,16 @@ class Objective:
         self._output_trackers: dict[str, Mean] = {}
         self._watchers: list[tuple[Metric, int, bool]] | None = None
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What `compile` was given, but for the optimizer."""
+        return {
+            "loss": self.loss,
+            "loss_weights": self.loss_weights,
+            "metrics": self.requested,
+            "weighted_metrics": self.requested_weighted,
+        }
+
     def losses(self, names: Sequence[str]) -> list[Loss | None]:
         return _for_each(self._losses, names, "`loss`")
 
@@ -43,7 +54,7 @@ class Objective:
             self._watchers, by_key = self._make_metrics(names, targets, outputs)
             for metric in held:
                 if metric not in by_key.values():
-                    by_key[_unused(metric.name, by_key)] = metric
+                    by_key[unused_name(metric.name, by_key)] = metric
             self._report(by_key)
         rows = ops.shape(outputs[0])[0]
         shares = _for_each(self.loss_weights, names, "`loss_weights`")
@@ -111,14 +122,9 @@ class Objective:
             stem = prefix + metric.name
             if weighted and stem in by_key:
                 stem = f"{prefix}weighted_{metric.name}"
-            by_key[_unused(stem, by_key)] = metric
+            by_key[unused_name(stem, by_key)] = metric
         # Keras lists the metrics of several outputs by key, and those of one as they were given.
         return watchers, {**trackers, **dict(sorted(by_key.items()))} if len(names) > 1 else by_key
-
-
-def _unused(stem: str, taken: Mapping[str, Metric]) -> str:
-    choices = [stem, *(f"{stem}_{n + 1}" for n in range(len(taken)))]
-    return next(key for key in choices if key not in taken)
 
 
 def _loss_tracker(name: str) -> Mean:
@@ -138,11 +144,11 @@ def _metrics_for_each(requested: Any, names: Sequence[str]) -> list[Any]:
     is_list = isinstance(requested, list | tuple)
     flat = not is_list or (len(requested) != len(names) and nest.flatten(requested) == [*requested])
     if not isinstance(requested, Mapping) and (flat or len(names) == 1):
-        return [requested, *(nest.map_leaves(_afresh, requested) for _ in names[1:])]
+        return [requested, *(nest.map_leaves(_fresh_copy, requested) for _ in names[1:])]
     return _for_each(requested, names, "`metrics`")
 
 
-def _afresh(metric: Any) -> Any:
+def _fresh_copy(metric: Any) -> Any:
     return metric.from_config(metric.get_config()) if isinstance(metric, Metric) else metric
 
 

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from denselet import read_table
 from denselet.table.reading import ReadOptions
-from denselet.table.reading.formats import open_source
+from denselet.table.reading.formats import open_cells
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def rewrite(old, new):
 
 
 def first_column(path):
-    with open_source(path, ReadOptions(), [], []) as source:
+    with open_cells(path, ReadOptions(), [], []) as source:
         return pa.concat_tables(source.blocks)[0].to_pylist()
 
 

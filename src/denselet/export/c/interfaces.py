@@ -102,7 +102,9 @@ def _vocabulary(
 ) -> tuple[list[str], int]:
     """Define what `code_of` searches, in the form it gives a text. Also measure the longest."""
     missing = {_single_spaced(mark): code for mark, code in vocabulary.missing.items()}
-    keys = {_key(_single_spaced(spelling), cased): code for spelling, code in vocabulary.known.items()}
+    keys = {
+        _key(_single_spaced(spelling), cased): code for spelling, code in vocabulary.known.items()
+    }
     definitions, parts = [], []
     for role, codes in {"missing": missing, "known": keys}.items():
         if entries := _entries(codes):

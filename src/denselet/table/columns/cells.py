@@ -16,7 +16,7 @@ Text: TypeAlias = Any  # An Arrow array of strings, whole or in chunks.
 Mask: TypeAlias = NDArray[np.bool_]
 
 STR = pd.StringDtype("pyarrow", na_value=np.nan)
-VALUE_GAP = (
+MISSING_VALUE = (
     r"(?i)^(n\.?/?[ad]\.?|na[nt]|<na>|null|none|nil|missing|unknown|\\n|#[a-z/0]+[!?]?"
     r"|0000-00-00( 00:00:00)?|[-*?.\x{2013}\x{2014}]*)$"
 )
@@ -108,6 +108,6 @@ def among(text: Text, cells: Collection[str]) -> Mask:
     return np.asarray(pc.is_in(text, pa.array(list(cells), pa.large_string())), bool)
 
 
-def value_gaps(cells: Text, missing: Collection[str] = ()) -> Mask:
+def are_missing(cells: Text, missing: Collection[str] = ()) -> Mask:
     """Which trimmed cells stand for a missing number or date."""
-    return matches(cells, VALUE_GAP) | among(cells, missing)
+    return matches(cells, MISSING_VALUE) | among(cells, missing)

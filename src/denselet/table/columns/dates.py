@@ -15,12 +15,12 @@ from denselet.table.columns.cells import (
     Mask,
     Reading,
     Text,
+    are_missing,
     cast,
     distinct,
     extract,
     integers,
     matches,
-    value_gaps,
 )
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.date_order import Figures, Integers
@@ -61,7 +61,7 @@ def read_dates(text: Text, column: Column, clues: Clues) -> Reading:
         return _finished(clock, none, column)
 
     codes, cells = distinct(text)
-    gaps = value_gaps(cells, column.missing)
+    gaps = are_missing(cells, column.missing)
     cells = pc.if_else(gaps, "", cells)
     found, fields = _fields(cells)
     (year, month, day), column, notes = _calendar(cells, found, fields, column, clues)

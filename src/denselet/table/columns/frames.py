@@ -37,18 +37,18 @@ def as_frame(data: Any) -> pd.DataFrame:
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """Name blanks by their place, from 1, and repeats as pandas does: "a", "a.1"."""
-    given = [name or str(place) for place, name in enumerate(names, 1)]
+    given = [name or str(position) for position, name in enumerate(names, 1)]
     check_width(len(given))
     taken = set(given)
     if len(taken) == len(given):
         return given
     repeats: dict[str, int] = {}
-    for place, name in enumerate(given):
+    for position, name in enumerate(given):
         if name in repeats:
-            while given[place] in taken:
+            while given[position] in taken:
                 repeats[name] += 1
-                given[place] = f"{name}.{repeats[name]}"
-            taken.add(given[place])
+                given[position] = f"{name}.{repeats[name]}"
+            taken.add(given[position])
         repeats.setdefault(name, 0)
     return given
 

@@ -16,10 +16,10 @@ from denselet.table.columns.cells import (
     Reading,
     Text,
     among,
+    are_missing,
     as_text,
     distinct,
     matches,
-    value_gaps,
 )
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.dates import look_like_dates
@@ -34,7 +34,7 @@ from denselet.table.columns.parsing import (
     read_values,
     stray_notes,
 )
-from denselet.table.columns.schema import GAPS, Column, Kind
+from denselet.table.columns.schema import MISSING_MARKS, Column, Kind
 from denselet.table.names import require_columns
 
 # Types that state a spelling too.
@@ -84,8 +84,8 @@ def infer_frame(
     return [
         Typed(known[name], frame[name], [])
         if name in known
-        else infer(frame[name], overrides.get(name), clues, leads=place == 0 and width > 2)
-        for place, name in enumerate(frame.columns)
+        else infer(frame[name], overrides.get(name), clues, leads=position == 0 and width > 2)
+        for position, name in enumerate(frame.columns)
     ]
 
 
@@ -107,7 +107,7 @@ def infer(values: pd.Series, stated: str | None, clues: Clues, leads: bool) -> T
     """Describe and parse one column. `leads` says that it stands where row numbers usually do."""
     column = Column(str(values.name), "text", missing=clues.missing, zones=())
     if stated == "literal":
-        column = replace(column, not_missing=tuple(sorted(GAPS - {""})))
+        column = replace(column, not_missing=tuple(sorted(MISSING_MARKS - {""})))
     if stated in _SPELLINGS:
         stated, spelling = _SPELLINGS[stated]
         clues = replace(clues, **spelling)
@@ -159,7 +159,7 @@ def _apparent(values: pd.Series, column: Column) -> Column:
         return replace(column, kind="number")
     for some in (sample, text):  # A sparse column needs all of its rows.
         codes, cells = distinct(some)
-        rows = np.bincount(codes, minlength=len(cells)) * ~value_gaps(cells, column.missing)
+        rows = np.bincount(codes, minlength=len(cells)) * ~are_missing(cells, column.missing)
         if rows.sum() >= _ENOUGH_ROWS:
             break
     most = max(0.8 * rows.sum(), 1)

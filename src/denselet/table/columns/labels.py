@@ -10,7 +10,7 @@ import pyarrow as pa
 from denselet.table.columns.cells import Text, among, distinct
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.numbers import look_like_numbers
-from denselet.table.columns.schema import GAPS, LONGEST_CODE, TRUTH, Column, ordinary_cases
+from denselet.table.columns.schema import LONGEST_CODE, MISSING_MARKS, TRUTH, Column, ordinary_cases
 
 _CODE = re.compile(r"[A-Z]{2,5}")
 _SLIPS = 0.05  # A spelling this much rarer than the usual one is a slip of the shift key.
@@ -58,7 +58,7 @@ def na_is_a_label(cells: Text, clues: Clues) -> bool:
 
 
 def _are_codes(cells: Text) -> bool:
-    labels = cells.filter(pa.array(~among(cells, GAPS)))[:1000].to_pylist()
+    labels = cells.filter(pa.array(~among(cells, MISSING_MARKS)))[:1000].to_pylist()
     codes = [label for label in labels if _CODE.fullmatch(label) and label.lower() not in TRUTH]
     return 0 < len(labels) <= 2 * len(codes)
 

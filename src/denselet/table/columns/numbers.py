@@ -17,14 +17,14 @@ from denselet.table.columns.cells import (
     Reading,
     Text,
     among,
+    are_missing,
     cast,
     distinct,
     matches,
-    value_gaps,
 )
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.durations import duration_unit, read_durations
-from denselet.table.columns.schema import GAPS, HOURS, MINUTES, Column
+from denselet.table.columns.schema import HOURS, MINUTES, MISSING_MARKS, Column
 from denselet.table.names import some
 
 _OTHER = {".": ",", ",": "."}
@@ -57,7 +57,7 @@ def find_unit(cells: Text, rows: NDArray[np.int64]) -> tuple[str | None, Mask]:
 def proven_mark(text: Text) -> str | None:
     """The decimal mark, if all of the cells are numbers by one mark and not by the other."""
     _, cells = distinct(text)
-    bare = units.without_signs(cells.filter(~value_gaps(cells)))
+    bare = units.without_signs(cells.filter(~are_missing(cells)))
     fitting = [mark for mark, pattern in _NUMBER.items() if matches(bare, pattern).all()]
     return fitting[0] if len(fitting) == 1 else None
 
@@ -73,7 +73,7 @@ def read_numbers(text: Text, column: Column, clues: Clues) -> Reading:
             return stored_numbers(values, column, clues)
 
     codes, cells = distinct(text)
-    gaps = value_gaps(cells, column.missing)
+    gaps = are_missing(cells, column.missing)
     if column.unit in (HOURS, MINUTES):
         values = np.where(gaps, np.nan, read_durations(cells, column.unit))
         return Reading(values[codes], (np.isnan(values) & ~gaps)[codes], column)
@@ -107,7 +107,7 @@ def plain_numbers(text: Text) -> NDArray[np.float64] | None:
         return _floats(text)
     with suppress(pa.ArrowInvalid):
         for part in (text[:PROBE], text):
-            values = _floats(pc.if_else(among(part, GAPS), None, part))
+            values = _floats(pc.if_else(among(part, MISSING_MARKS), None, part))
         return values
     return None
 

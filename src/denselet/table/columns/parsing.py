@@ -112,13 +112,13 @@ def stray_notes(reading: Reading, values: pd.Series) -> list[str]:
 
 def examples(rows: Mask, values: pd.Series) -> str:
     """Quote the first few different cells among `rows`, each with its row."""
-    places = np.flatnonzero(rows)
-    numbers = values.index[places] if values.index.dtype.kind in "iu" else places
+    positions = np.flatnonzero(rows)
+    numbers = values.index[positions] if values.index.dtype.kind in "iu" else positions
     firsts: dict[str, int] = {}
-    for cell, number in zip(values.iloc[places[:1000]], numbers, strict=False):
+    for cell, number in zip(values.iloc[positions[:1000]], numbers, strict=False):
         firsts.setdefault(spell(cell).strip()[:60], int(number) + 1)
     shown = [f"row {number} has {cell!r}" for cell, number in list(firsts.items())[:_EXAMPLES]]
-    return ", ".join(shown) + (f" ({len(places):,} such in all)" if places.size > 1 else "")
+    return ", ".join(shown) + (f" ({len(positions):,} such in all)" if positions.size > 1 else "")
 
 
 def like(values: pd.Series, parsed: Any) -> pd.Series:
@@ -155,9 +155,9 @@ def _cells(values: pd.Series) -> tuple[Any, list[str]]:
 def _categories(values: pd.Series, column: Column) -> pd.Series:
     codes, cells = _cells(values)
     labels = [label_of(cell, column) for cell in cells]
-    places = {label: i for i, label in enumerate(sorted(filter(None, set(labels))))}
+    positions = {label: i for i, label in enumerate(sorted(filter(None, set(labels))))}
     with requiring_unicode(values.name):
-        dtype = pd.CategoricalDtype(pd.Index(list(places), dtype=str))
-    lookup = [places[label] if label else -1 for label in labels]
-    recoded = np.array(lookup, np.min_scalar_type(-len(places) - 1)).take(codes)
+        dtype = pd.CategoricalDtype(pd.Index(list(positions), dtype=str))
+    lookup = [positions[label] if label else -1 for label in labels]
+    recoded = np.array(lookup, np.min_scalar_type(-len(positions) - 1)).take(codes)
     return like(values, pd.Categorical.from_codes(recoded, dtype=dtype, validate=False))

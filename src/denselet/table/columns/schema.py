@@ -12,7 +12,9 @@ from typing import Literal, Self
 Kind = Literal["number", "category", "boolean", "date", "id", "text", "constant", "empty"]
 
 # "None" and "-" can name a category, so they are missing values only among numbers and dates.
-GAPS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", r"\N"])
+MISSING_MARKS = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", r"\N"]
+)
 TRUTH = dict.fromkeys(["true", "yes", "t", "y", "1"], True) | dict.fromkeys(
     ["false", "no", "f", "n", "0"], False
 )
@@ -56,7 +58,7 @@ class Column:
     @cached_property
     def missing_marks(self) -> frozenset[str]:
         """The cells that stand for a missing label or text."""
-        return GAPS.difference(self.not_missing).union(self.missing)
+        return MISSING_MARKS.difference(self.not_missing).union(self.missing)
 
     @property
     def unit_name(self) -> str | None:

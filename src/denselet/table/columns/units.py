@@ -80,8 +80,8 @@ def _word_key(word: str) -> str:
 
 def commonest(names: NDArray[np.str_], rows: NDArray[np.int64]) -> str:
     """The name that most rows have, given each name's number of rows."""
-    found, places = np.unique(names, return_inverse=True)
-    return str(found[np.bincount(places, rows).argmax()]) if len(found) else ""
+    found, positions = np.unique(names, return_inverse=True)
+    return str(found[np.bincount(positions, rows).argmax()]) if len(found) else ""
 
 
 def fits_unit(words: NDArray[np.str_], unit: str | None, is_zero: Mask) -> Mask:

@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 
 from denselet import ops
 from denselet.core.tensor import Tensor
+from denselet.runtime.batches import run_all
+from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.table.columns import Column, parse
 from denselet.table.encoding.categories import CategoryEncoder
 from denselet.table.encoding.column import ColumnEncoder
@@ -25,8 +27,6 @@ from denselet.table.encoding.dates import DateEncoder
 from denselet.table.encoding.numbers import BooleanEncoder, NumberEncoder
 from denselet.table.encoding.precision import LARGEST, as_seen, centred
 from denselet.table.scaling import Distribution, Scaler, in_parts
-from denselet.training.batches import run_all
-from denselet.training.step import ROWS_PER_PREDICTION, Step
 
 Raw = NDArray[np.float64]
 Narrow = NDArray[np.float32]

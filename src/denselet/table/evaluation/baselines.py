@@ -19,7 +19,7 @@ from denselet.table.encoding import Encoder
 from denselet.table.encoding.precision import LARGEST
 from denselet.table.evaluation.testing import Evaluation
 from denselet.table.heads import Predictions
-from denselet.table.heads.head import Rival
+from denselet.table.heads.head import BaselineModel
 from denselet.table.heads.scores import Scores
 
 _MOST_CATEGORIES = 50
@@ -47,15 +47,17 @@ def fit_baselines(
     encoder: Encoder, rows: Rows, test: Evaluation, seed: int, compare: bool = False
 ) -> list[Baseline]:
     """The blind guess and a linear model, and with `compare` the slower ones too."""
-    rivals = test.head.rivals(seed)[: None if compare else 1]
+    baseline_models = test.head.baseline_models(seed)[: None if compare else 1]
     # Spinning BLAS and OpenMP threads make these fits up to 100 times slower on a busy machine.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        fitted = [_fit(rival, encoder, rows, test, seed) for rival in rivals]
+        fitted = [_fit(rival, encoder, rows, test, seed) for rival in baseline_models]
     return [blind_guess(test, rows.target), *fitted]
 
 
-def _fit(rival: Rival, encoder: Encoder, rows: Rows, test: Evaluation, seed: int) -> Baseline:
+def _fit(
+    rival: BaselineModel, encoder: Encoder, rows: Rows, test: Evaluation, seed: int
+) -> Baseline:
     started, head = time.perf_counter(), test.head
     one_hot = sum(min(size, _MOST_CATEGORIES) for size in encoder.sizes.get("codes", ()))
     room = max(_MOST_CELLS // (2 * len(encoder.columns) + one_hot), 1)
@@ -70,7 +72,7 @@ def _fit(rival: Rival, encoder: Encoder, rows: Rows, test: Evaluation, seed: int
     )
     model = make_pipeline(_preparation(encoder), rival.model).fit(seen, y[kept])
     chunks = np.split(raw, range(room, len(raw), room))
-    decoded = np.concatenate([head.rival_predictions(model, chunk) for chunk in chunks])
+    decoded = np.concatenate([head.baseline_predictions(model, chunk) for chunk in chunks])
     predictions, seconds = head.uncalibrated().predictions(decoded), time.perf_counter() - started
     scores = head.score(test.target, predictions)
     if "log_loss" in scores and not hasattr(model, "predict_proba"):

@@ -49,7 +49,7 @@ class Probe:
             probe.truth = probe._encoded(np.asarray(y)[rows].reshape(len(rows), -1))
         return probe
 
-    def place(self, feature: str | int) -> int:
+    def position(self, feature: str | int) -> int:
         """Find a column by its name, or by its place in the training table."""
         name = (
             feature
@@ -63,21 +63,21 @@ class Probe:
             f"but got {feature!r}."
         )
 
-    def averaged(self, places: list[int], settings: Array, rows: int) -> Array:
+    def averaged(self, positions: list[int], settings: Array, rows: int) -> Array:
         """For each setting of these columns, the mean prediction if `rows` rows all had it.
 
         With very many columns or classes it takes fewer rows, to bound the time and memory.
         """
         width = max(len(self.names), len(self.classes or ()))
         rows = min(rows, max(_AVERAGED_CELLS // (len(settings) * width), _FEWEST_AVERAGED))
-        others = self.raw[: 1 if len(places) == len(self.names) and not self.dates else rows]
+        others = self.raw[: 1 if len(positions) == len(self.names) and not self.dates else rows]
         altered = np.tile(others, (len(settings), 1))
-        altered[:, places] = np.repeat(settings, len(others), axis=0)
-        for place, tried in zip(places, settings.T, strict=True):
-            if self.names[place] in self.dates:
+        altered[:, positions] = np.repeat(settings, len(others), axis=0)
+        for position, tried in zip(positions, settings.T, strict=True):
+            if self.names[position] in self.dates:
                 # Spread over the days of a step, or else weekdays would show up as noise.
                 days = int(np.ptp(tried) / len(np.unique(tried))) + 1
-                altered[:, place] += np.tile(
+                altered[:, position] += np.tile(
                     np.arange(len(others)) * days // len(others) - days // 2, len(tried)
                 )
         return np.asarray(self.predict(altered).reshape(len(settings), len(others), -1).mean(1))
@@ -130,7 +130,7 @@ def sample(rows: int, most: int) -> Array:
     return np.random.default_rng(0).choice(rows, min(rows, most), replace=False)
 
 
-def stretches(count: int, cells_each: int) -> list[slice]:
+def batches_of(count: int, cells_each: int) -> list[slice]:
     """Cut `count` things into stretches whose cells fit in memory at once."""
     size = max(_CELLS_AT_ONCE // cells_each, 1)
     return [slice(start, start + size) for start in range(0, count, size)]

@@ -9,7 +9,7 @@ import pandas as pd
 from denselet.data.rows import Array
 from denselet.table.columns.frames import unique_names
 from denselet.table.encoding import Raw
-from denselet.table.explanation.probing import stretches
+from denselet.table.explanation.probing import batches_of
 from denselet.table.model import TableModel
 
 BASELINE = "baseline"
@@ -18,7 +18,7 @@ MOST_ORDERS = 8  # Each is also taken in reverse, which makes the effect of any 
 _STEPS_A_ROW = 400  # Over all orders. A wide table gets fewer, as each step costs more there too.
 
 # From sets of columns, as rows of truths, to each row's prediction if only a set's were its own.
-Game = Callable[[Array], Array]
+ValueFunction = Callable[[Array], Array]
 
 
 def explain(model: TableModel, frame: pd.DataFrame) -> pd.DataFrame:
@@ -37,40 +37,44 @@ def shapley_values(model: TableModel, raw: Raw) -> tuple[Array, Array]:
     outputs, baselines = model.head.explained(model.predict(raw)), model.predict(typical[None])[0]
     shares = np.zeros(raw.shape)
     sets = 2 ** len(typical) if shapley is _exact else len(typical) + 1  # In one play.
-    for part in stretches(len(raw), sets * max(len(typical), len(baselines))):
-        shares[part] = shapley(_game(model, raw[part], typical, outputs[part]), len(typical))
+    for part in batches_of(len(raw), sets * max(len(typical), len(baselines))):
+        shares[part] = shapley(
+            _value_function(model, raw[part], typical, outputs[part]), len(typical)
+        )
     return baselines[outputs], shares
 
 
-def _game(model: TableModel, raw: Raw, typical: Raw, outputs: Array) -> Game:
-    def play(sets: Array) -> Array:
+def _value_function(model: TableModel, raw: Raw, typical: Raw, outputs: Array) -> ValueFunction:
+    def value_of(sets: Array) -> Array:
         variants = np.where(sets, raw[:, None], typical).reshape(-1, len(typical))
         predicted = model.predict(variants).reshape(len(raw), len(sets), -1)
         return np.asarray(predicted[np.arange(len(raw)), :, outputs])
 
-    return play
+    return value_of
 
 
-def _exact(play: Game, count: int) -> Array:
+def _exact(value_of: ValueFunction, count: int) -> Array:
     """Weigh what each column adds to every set of the others."""
     sets = np.arange(2**count)
     members = sets[:, None] >> np.arange(count) & 1
-    values = play(members)
+    values = value_of(members)
     weights = np.array([1 / (count * comb(count - 1, size)) for size in range(count)])
     shares = np.empty((len(values), count))
-    for place in range(count):
-        without = sets[members[:, place] == 0]
-        gains = values[:, without | 1 << place] - values[:, without]
-        shares[:, place] = (gains * weights[members[without].sum(axis=1)]).sum(axis=1)
+    for position in range(count):
+        without = sets[members[:, position] == 0]
+        gains = values[:, without | 1 << position] - values[:, without]
+        shares[:, position] = (gains * weights[members[without].sum(axis=1)]).sum(axis=1)
     return shares
 
 
-def _sampled(play: Game, count: int) -> Array:
+def _sampled(value_of: ValueFunction, count: int) -> Array:
     """Turn the typical row into each row, a column at a time, in a few fixed orders."""
     random, steps, gains = np.random.default_rng(0), np.arange(count + 1)[:, None], []
     for _ in range(np.clip(_STEPS_A_ROW // count, 1, MOST_ORDERS)):
         order = random.permutation(count)
         for turns in (order, count - 1 - order):  # The step at which each column changes.
-            values = np.hstack([play(turns < steps[part]) for part in stretches(count + 1, count)])
+            values = np.hstack(
+                [value_of(turns < steps[part]) for part in batches_of(count + 1, count)]
+            )
             gains.append(np.diff(values)[:, turns])
     return np.asarray(np.mean(gains, axis=0))

@@ -30,10 +30,10 @@ def fit_model(
     started = time.time()
     if search and options.time_limit is not None:
         raise ValueError("A `search` has its own time limit, so leave out `time_limit`.")
-    if not (used := [column for column in data.columns if column.kind in KINDS]):
-        raise ValueError(f"No column is left to learn from. {' '.join(left_out(data.columns))}")
     sample, seed = _with_counts(data), _seed(options.random_state)
     head = task.fit(sample.rows.target, options)
+    if not (used := [column for column in data.columns if column.kind in KINDS]):
+        raise ValueError(f"No column is left to learn from. {' '.join(left_out(data.columns))}")
     plan = planning.plan(options, len(data if data.files else sample), len(used))
     encoder, raw = Encoder.fit(sample.rows.features, used)
     with ExitStack() as scratch:

@@ -8,7 +8,7 @@ from denselet.callbacks import Callback, SwapEMAWeights
 from denselet.core.tensor import Dims, Tensor
 from denselet.data.rows import Array
 from denselet.models import Model
-from denselet.saving import clone_model
+from denselet.models.cloning import clone_model
 from denselet.table.heads import Head
 from denselet.table.recipe import Recipe
 

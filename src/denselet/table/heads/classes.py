@@ -16,7 +16,7 @@ from denselet.losses.loss import Loss
 from denselet.metrics.accuracy import BinaryAccuracy, SparseCategoricalAccuracy
 from denselet.metrics.metric import Metric
 from denselet.table.heads import class_scores
-from denselet.table.heads.head import Head, Predictions, Rival
+from denselet.table.heads.head import BaselineModel, Head, Predictions
 from denselet.table.heads.scores import Score
 from denselet.table.options import ModelOptions
 
@@ -183,21 +183,21 @@ class Classes(Head):
         counts += not counts.any()  # A file to evaluate may hold none of the model's classes.
         return self.uncalibrated().predictions(np.tile(counts / counts.sum(), (rows, 1)))
 
-    def rivals(self, seed: int) -> list[Rival]:
+    def baseline_models(self, seed: int) -> list[BaselineModel]:
         from sklearn import ensemble, linear_model, naive_bayes, svm, tree
 
         forest = ensemble.RandomForestClassifier(n_jobs=-1, random_state=seed)
         boosting = ensemble.HistGradientBoostingClassifier(early_stopping=False, random_state=seed)
         return [
-            Rival("Logistic regression", linear_model.LogisticRegression(), 30_000),
-            Rival("Decision tree", tree.DecisionTreeClassifier(random_state=seed), 200_000),
-            Rival("Random forest", forest, 50_000),
-            Rival("Gradient boosting", boosting, 200_000),
-            Rival("Naive Bayes", naive_bayes.GaussianNB(), 200_000),
-            Rival("Support vector machine", svm.SVC(), 5_000),
+            BaselineModel("Logistic regression", linear_model.LogisticRegression(), 30_000),
+            BaselineModel("Decision tree", tree.DecisionTreeClassifier(random_state=seed), 200_000),
+            BaselineModel("Random forest", forest, 50_000),
+            BaselineModel("Gradient boosting", boosting, 200_000),
+            BaselineModel("Naive Bayes", naive_bayes.GaussianNB(), 200_000),
+            BaselineModel("Support vector machine", svm.SVC(), 5_000),
         ]
 
-    def rival_predictions(self, model: Any, x: Array) -> Array:
+    def baseline_predictions(self, model: Any, x: Array) -> Array:
         if hasattr(model, "predict_proba"):
             # Naive Bayes divides by zero if no column varies.
             return np.asarray(np.nan_to_num(model.predict_proba(x), nan=1.0))

@@ -22,7 +22,7 @@ class Predictions:
     probabilities: pd.DataFrame | None = None  # A column for each class, named by its label.
 
 
-class Rival(NamedTuple):
+class BaselineModel(NamedTuple):
     """A scikit-learn model to compare with."""
 
     name: str
@@ -133,11 +133,11 @@ class Head(ABC):
         """The best prediction from the `known` targets alone."""
 
     @abstractmethod
-    def rivals(self, seed: int) -> list[Rival]:
+    def baseline_models(self, seed: int) -> list[BaselineModel]:
         """A linear model, and then the others of `--compare`."""
 
     @abstractmethod
-    def rival_predictions(self, model: Any, x: Array) -> Array:
+    def baseline_predictions(self, model: Any, x: Array) -> Array:
         """A fitted rival's counterpart of `decode`."""
 
     @abstractmethod

@@ -12,7 +12,7 @@ from denselet.data.rows import Array
 from denselet.losses.loss import Loss
 from denselet.losses.regression import MeanSquaredError, mean_absolute_error
 from denselet.metrics.metric import MeanMetricWrapper, Metric
-from denselet.table.heads.head import Head, Predictions, Rival
+from denselet.table.heads.head import BaselineModel, Head, Predictions
 from denselet.table.heads.scores import Score, of_means
 from denselet.table.options import ModelOptions
 
@@ -145,7 +145,7 @@ class Numbers(Head):
     def guess(self, known: pd.Series, rows: int) -> Predictions:
         return Predictions(np.full(rows, known.mean()))
 
-    def rivals(self, seed: int) -> list[Rival]:
+    def baseline_models(self, seed: int) -> list[BaselineModel]:
         from sklearn import compose, ensemble, linear_model, preprocessing, svm, tree
 
         forest = ensemble.RandomForestRegressor(n_jobs=-1, random_state=seed)
@@ -154,14 +154,14 @@ class Numbers(Head):
         vectors = compose.TransformedTargetRegressor(svm.SVR(), transformer=scaler)
         return [
             # With no penalty at all, one-hot columns make the fit unstable.
-            Rival("Linear regression (ridge)", linear_model.Ridge(), 200_000),
-            Rival("Decision tree", tree.DecisionTreeRegressor(random_state=seed), 200_000),
-            Rival("Random forest", forest, 20_000),
-            Rival("Gradient boosting", boosting, 200_000),
-            Rival("Support vector machine", vectors, 5_000),
+            BaselineModel("Linear regression (ridge)", linear_model.Ridge(), 200_000),
+            BaselineModel("Decision tree", tree.DecisionTreeRegressor(random_state=seed), 200_000),
+            BaselineModel("Random forest", forest, 20_000),
+            BaselineModel("Gradient boosting", boosting, 200_000),
+            BaselineModel("Support vector machine", vectors, 5_000),
         ]
 
-    def rival_predictions(self, model: Any, x: Array) -> Array:
+    def baseline_predictions(self, model: Any, x: Array) -> Array:
         return np.asarray(model.predict(x)[:, None])
 
     def summary(self) -> dict[str, Any]:

@@ -77,7 +77,8 @@ class Target:
         odd = {cell: meaning(cell) for cell in cells.dropna().unique() if cell not in exact}
         alike = {meaning(cell): label for cell, label in exact.items()} if odd else {}
         others = {cell: alike.get(key, cell) for cell, key in odd.items() if key is not None}
-        return cells.map(pd.Series(exact | others, dtype=object)).dropna().infer_objects()
+        labels = pd.Series(exact | others, dtype=object)
+        return cells[cells.isin(labels.index)].map(labels).infer_objects()
 
 
 def _not_numbers(name: str, example: object) -> ValueError:

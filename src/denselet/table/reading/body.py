@@ -123,14 +123,14 @@ def _start_of_remarks(block: pa.Table, body: int, predicting: bool) -> int:
     firsts = _trimmed(block[0])
     values = are_values(firsts)
     longest = max(len(cell.split()) for cell in firsts[:body])
-    for place in range(body, len(block)):
-        cell = firsts[place]
+    for position in range(body, len(block)):
+        cell = firsts[position]
         prose = len(cell.split()) > longest + 1
-        set_apart = place > body and not firsts[place - 1]
+        set_apart = position > body and not firsts[position - 1]
         misplaced = set_apart or values[:body].mean() > 0.9
         likely = (prose and misplaced) if predicting else (prose or misplaced)
-        if cell and not values[place] and (likely or REMARK.match(cell)):
-            return place
+        if cell and not values[position] and (likely or REMARK.match(cell)):
+            return position
     return len(block)
 
 

@@ -53,4 +53,4 @@ def naming(file: Source, among: Sized) -> Iterator[None]:
 
 def _natural(path: Path) -> list[str | int]:
     pieces = re.split(r"([0-9]+)", str(path))
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(pieces)]

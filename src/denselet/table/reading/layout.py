@@ -9,7 +9,7 @@ from itertools import chain, pairwise, repeat
 import numpy as np
 import pyarrow as pa
 
-from denselet.table.columns.cells import Mask, value_gaps
+from denselet.table.columns.cells import Mask, are_missing
 from denselet.table.columns.dates import look_like_dates
 from denselet.table.columns.frames import check_width
 from denselet.table.columns.numbers import look_like_numbers
@@ -41,17 +41,19 @@ def find_layout(
     If a model `expected` some names, a row is skipped only if it cannot be one to predict.
     """
     rows = [[cell.strip() for cell in row] for row in rows]
-    filled = [place for place in range(options.skip_rows or 0, len(rows)) if any(rows[place])]
+    filled = [
+        position for position in range(options.skip_rows or 0, len(rows)) if any(rows[position])
+    ]
     if not filled:
         raise ValueError("The file is empty; expected a header and rows.")
     check_width(max(map(len, rows)))
     known = {name for name in expected if not name.isdigit()}
     top = filled[0]
     if options.skip_rows is None:
-        top = filled[_count_titles([rows[place] for place in filled], known)]
-    titles = [rows[place] for place in filled if place < top]
+        top = filled[_count_titles([rows[position] for position in filled], known)]
+    titles = [rows[position] for position in filled if position < top]
 
-    first, below = rows[top], [rows[place] for place in filled if place > top]
+    first, below = rows[top], [rows[position] for position in filled if position > top]
     header = options.header
     if header is None:
         named = known.intersection(first) or len(respellings(first, known)) > 1
@@ -68,7 +70,9 @@ def find_layout(
             notes.append("Found no header, so columns are named 1, 2, ... (--header overrides).")
     if not header and expected:
         top = _first_possible_row(rows, options.skip_rows or 0, top)
-    notes.extend(f"Skipped a title: {quote(rows[place])}." for place in filled if place < top)
+    notes.extend(
+        f"Skipped a title: {quote(rows[position])}." for position in filled if position < top
+    )
     if not header:
         return Layout(top, [""] * len(first))
     second = below[0] if below else []
@@ -110,17 +114,17 @@ def _count_titles(rows: list[Row], known: set[str]) -> int:
     width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
     sizes = [sum(map(bool, row)) for row in rows]
     usual = sorted(sizes)[len(sizes) // 2]
-    for place, row in enumerate(rows[:-1]):
+    for position, row in enumerate(rows[:-1]):
         spans = len(row) >= width and bool(row[-1]) and not REMARK.match(row[0])
         if spans or known.intersection(row):
-            return place
-        if sizes[place] > max(1, usual / 2) and not REMARK.match(row[0]):
-            following = rows[place + 1]
+            return position
+        if sizes[position] > max(1, usual / 2) and not REMARK.match(row[0]):
+            following = rows[position + 1]
             above_header = len(row) != len(following) == width and not are_values(following).any()
             if not (above_header and are_values(rows[-1]).any()):
-                return place
+                return position
         elif are_values(row[:1]).any() and len(row) == width:
-            return place  # A sparse row of data.
+            return position  # A sparse row of data.
     return len(rows) - 1 if sizes[-1] > 1 and not are_values(rows[-1]).any() else 0
 
 
@@ -164,7 +168,7 @@ def _values_and_words(first: Row, below: list[Row]) -> tuple[Mask, Mask]:
     below = [(row + [""] * width)[:width] for row in below[: max(5, 20_000 // width)]]
     cells = [cell for row in (first, *below) for cell in row]
     values = are_values(cells).reshape(-1, width)
-    gaps = value_gaps(pa.array(cells, pa.large_string())).reshape(-1, width)
+    gaps = are_missing(pa.array(cells, pa.large_string())).reshape(-1, width)
     return values, ~values & ~gaps
 
 

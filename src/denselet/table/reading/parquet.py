@@ -35,10 +35,10 @@ def read_parquet(file: IO[bytes], notes: list[str]) -> tuple[Row, Iterator[pa.Ta
         notes.append("Skipped the frame's index, which has no name.")
     keys = {name: key for name, key in _partition(path).items() if name not in schema.names}
     notes.extend(f"Took the column {name!r} from the name of a folder." for name in keys)
-    names = [*(schema.names[place] for place in kept), *keys]
+    names = [*(schema.names[position] for position in kept), *keys]
 
     def block(batch: pa.RecordBatch) -> pa.Table:
-        own = [_simplified(batch[place]) for place in kept]
+        own = [_simplified(batch[position]) for position in kept]
         return pa.table([*own, *(pa.repeat(key, len(batch)) for key in keys.values())], names=names)
 
     return names, map(block, parquet.iter_batches())
@@ -74,7 +74,7 @@ def _check_repeats(
     allowed = bombs.memory_allowed(path)
     groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
     texts = [i for i, leaf in enumerate(parquet.schema) if "BYTE_ARRAY" in leaf.physical_type]
-    chunks = {place: [group.column(place) for group in groups] for place in texts}
+    chunks = {position: [group.column(position) for group in groups] for position in texts}
     if sum(chunk.total_uncompressed_size for own in chunks.values() for chunk in own) > allowed:
         raise bombs.too_packed(path, "save it without compression")
     coded = [i for i in texts if not any("DELTA" in str(chunk.encodings) for chunk in chunks[i])]

@@ -28,42 +28,42 @@ class Reservoir:
         self.size, self.offered = size, 0
         self._classes, self._random = classes, np.random.default_rng(seed)
         self._parts: dict[str, list[pd.Series]] = {}
-        self._lots: NDArray[Any] = np.empty(0)
-        self._bar = 1.0
+        self._keys: NDArray[Any] = np.empty(0)
+        self._cutoff = 1.0
 
     def offer(self, chunk: pd.DataFrame) -> None:
         self.offered += len(chunk)
-        lots = self._random.random(len(chunk))
-        kept = (lots < self._bar) | self._stand_for_classes(chunk.get(self._classes), lots)
+        keys = self._random.random(len(chunk))
+        kept = (keys < self._cutoff) | self._class_examples(chunk.get(self._classes), keys)
         for name, values in (chunk if kept.all() else chunk[kept]).items():
             self._parts.setdefault(str(name), []).append(values)
-        self._lots = np.append(self._lots, lots[kept])
-        if len(self._lots) > 1.3 * self.size:
-            self._thin()
+        self._keys = np.append(self._keys, keys[kept])
+        if len(self._keys) > 1.3 * self.size:
+            self._discard_excess()
 
     def take(self) -> dict[str, pd.Series]:
         """Hand over the columns, with their rows in the order they came."""
-        if len(self._lots) > self.size:
-            self._thin()
+        if len(self._keys) > self.size:
+            self._discard_excess()
         return {name: joined(self._parts.pop(name)) for name in list(self._parts)}
 
-    def _thin(self) -> None:
-        self._bar = np.partition(self._lots, self.size)[self.size]
+    def _discard_excess(self) -> None:
+        self._cutoff = np.partition(self._keys, self.size)[self.size]
         labels = joined(self._parts[self._classes]) if self._classes in self._parts else None
-        kept = (self._lots < self._bar) | self._stand_for_classes(labels, self._lots)
-        self._lots, index = self._lots[kept], None
+        kept = (self._keys < self._cutoff) | self._class_examples(labels, self._keys)
+        self._keys, index = self._keys[kept], None
         for name, parts in self._parts.items():
             values = joined(parts)[kept]
             index = values.index if index is None else index
             self._parts[name] = [values.set_axis(index)]  # One index serves every column.
 
-    def _stand_for_classes(self, labels: pd.Series | None, lots: NDArray[Any]) -> NDArray[Any]:
+    def _class_examples(self, labels: pd.Series | None, keys: NDArray[Any]) -> NDArray[Any]:
         if labels is not None:
             codes, spellings = pd.factorize(labels)
             if len(spellings) <= _MOST_SPELLINGS:
-                return np.asarray(pd.Series(lots).groupby(codes).rank() <= _ROWS_OF_A_CLASS)
+                return np.asarray(pd.Series(keys).groupby(codes).rank() <= _ROWS_OF_A_CLASS)
             self._classes = None
-        return np.zeros(len(lots), bool)
+        return np.zeros(len(keys), bool)
 
 
 def joined(parts: Sequence[pd.Series]) -> pd.Series:

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from denselet.table.columns.cells import Mask, Text, value_gaps
+from denselet.table.columns.cells import Mask, Text, are_missing
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.numbers import (
     look_like_numbers,
@@ -228,7 +228,7 @@ def _numeric_columns(block: pa.Table) -> Iterator[tuple[int, str | None]]:
     for index in reversed(range(block.num_columns)[-_COLUMNS_SEARCHED:]):
         cells = pc.utf8_trim_whitespace(block[index].drop_null()[:SAMPLE_ROWS])
         numbers = look_like_numbers(cells)
-        if 2 * numbers.sum() > (~value_gaps(cells)).sum():
+        if 2 * numbers.sum() > (~are_missing(cells)).sum():
             yield index, proven_mark(cells.filter(numbers))
 
 

@@ -55,11 +55,11 @@ def _write_text(
     first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: BinaryIO, separator: str, packed: bool
 ) -> None:
     with gzip.GzipFile("", "wb", fileobj=file) if packed else nullcontext(file) as sink:
-        for place, frame in enumerate(chain([first], rest)):
-            safe, has_returns = _defuse(frame)
+        for position, frame in enumerate(chain([first], rest)):
+            safe, has_returns = _without_formulas(frame)
             text = safe.to_csv(
                 sep=separator,
-                header=not place,
+                header=not position,
                 index=False,
                 lineterminator="\n",
                 # Python would leave a bare carriage return unquoted, which ends the row.
@@ -82,16 +82,16 @@ def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: Bina
             writer.write_table(pa.Table.from_pandas(frame, preserve_index=False).cast(schema))
 
 
-def _defuse(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+def _without_formulas(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """The frame with no cell that a spreadsheet would run, and whether it has carriage returns."""
     header = pa.array(map(str, frame.columns), pa.large_string())
     safe = frame.set_axis(_as_literal(header).to_pylist(), axis=1)
     has_returns = matches(header, r"\r").any()
-    for place, (_, values) in enumerate(frame.items()):
+    for position, (_, values) in enumerate(frame.items()):
         if values.dtype.kind in "OU":
             text = as_text(values)
             has_returns |= matches(text, r"\r").any()
-            safe.isetitem(place, as_series(_as_literal(text)).array)
+            safe.isetitem(position, as_series(_as_literal(text)).array)
     return safe, bool(has_returns)
 
 

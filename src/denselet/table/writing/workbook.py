@@ -36,8 +36,8 @@ def write_workbook(first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: Bina
                 sheet.add_write_handler(str, _write_text)
                 sheet.set_column(0, first.shape[1] - 1, _COLUMN_WIDTH)
                 sheet.freeze_panes(1, 0)
-                for place, row in enumerate(chain([map(str, first.columns)], *rows)):
-                    sheet.write_row(place, 0, row)
+                for position, row in enumerate(chain([map(str, first.columns)], *rows)):
+                    sheet.write_row(position, 0, row)
         except xlsxwriter.exceptions.FileCreateError as error:
             (cause,) = error.args
             traceback.clear_frames(cause.__traceback__)  # Closes the half-made zip, quietly.

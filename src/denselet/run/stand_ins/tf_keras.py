@@ -1,0 +1,4 @@
+import denselet
+from denselet.compat.imports import serve
+
+serve(__name__, denselet)

@@ -1,4 +1,0 @@
-import denselet
-from denselet.scripts.imports import serve
-
-serve(__name__, denselet)
