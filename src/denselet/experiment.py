@@ -116,14 +116,14 @@ def train(
             run = train_and_test(settings, advance, search)
             folds = cross_validate(run.data, run.model.head, run.options, cv) if cv else None
 
-        result = Result(run.model, run.summary(), None, [])
+        result = Result(run.final, run.summary(), None, [])
         if findings := search.findings if search else None:
             result.metrics["search"] = {"verdict": findings.verdict(), **asdict(findings)}
         if folds:
             result.metrics["cv"] = folds.summary()
         if folder:
             folder.write_metrics(to_json(result.metrics))
-            run.model.save(folder.draft(MODEL))
+            run.final.save(folder.draft(MODEL))
         try:
             if compare or report:
                 from denselet.table.evaluation.baselines import fit_baselines
@@ -141,7 +141,9 @@ def train(
 
                 progress("Writing the report", None)
                 command = command or _as_call(settings, {"tune": tune} if tune else {}, options)
-                result.report = training_report(run, baselines, command, rows, findings, folds)
+                result.report = training_report(
+                    run, [*baselines, *run.naive], command, rows, findings, folds
+                )
                 if folder:
                     result.report.save(folder.draft(REPORT))
         except Exception as error:

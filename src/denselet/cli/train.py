@@ -60,6 +60,13 @@ def train(
     test_size: Annotated[float, Option(help="The share of rows to hold out.")] = 0.2,
     time: Annotated[str | None, _column("Test on the latest rows by this column.")] = None,
     group: Annotated[str | None, _column("Keep rows that share this value together.")] = None,
+    split: Annotated[
+        Literal["auto", "random"], Option(help="`random` looks for no time and no subjects.")
+    ] = "auto",
+    refit: Annotated[bool, Option(help="After the test, learn from the test rows too.")] = True,
+    keep_outliers: Annotated[
+        bool, Option("--keep-outliers", help="Keep targets that are far beyond all the others.")
+    ] = False,
     weight: Annotated[str | None, _column("Weight training rows by this column.")] = None,
     class_weight: Annotated[
         str | None, Option(metavar="balanced|LABEL=WEIGHT,...", help="Weight the classes.")

@@ -127,7 +127,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         data = Dataset(rows, [each.column for each in typed], described)
         model = fit_model(
             data, self.head, ModelOptions(**self.get_params(deep=False)), None, search
-        )
+        ).model
         self.model_ = replace(model, named=named, notes=notes)
         return self
 

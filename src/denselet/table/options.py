@@ -22,6 +22,8 @@ class ModelOptions:
     recipe: Mapping[str, Any] | None = None
     column_types: Mapping[str, Any] | None = None
     random_state: Any = 0
+    split: str = "auto"
+    keep_outliers: bool = False
     class_weight: Mapping[Any, float] | str | None = None
     threshold: str | None = None
 

@@ -13,9 +13,13 @@ from denselet.table import cluster, splitting
 from denselet.table.columns import Column
 from denselet.table.data import Dataset, Files, Roles
 from denselet.table.encoding import KINDS
+from denselet.table.evaluation.baselines import Baseline
 from denselet.table.evaluation.leaks import Leak, find_leaks
+from denselet.table.evaluation.naive import naive_forecasts
+from denselet.table.evaluation.overlap import without_copies
+from denselet.table.evaluation.random_split import RandomSplit, score_at_random
 from denselet.table.evaluation.testing import Evaluation, TestRows, evaluate, read_test_rows
-from denselet.table.fitting import fit_model
+from denselet.table.fitting import fit_model, refit
 from denselet.table.fitting.ensemble import Progress, Searcher
 from denselet.table.heads import Classes, Head, Numbers
 from denselet.table.heads.targets import Target, Task
@@ -24,8 +28,10 @@ from denselet.table.names import require_columns, some
 from denselet.table.options import ModelOptions
 from denselet.table.reading import ReadOptions, read_sample
 from denselet.table.reading.files import Source, name_of, sources_of
+from denselet.table.screening import screen
 
 _RARE_CLASS_ROWS = 5
+_TESTING_SHARE = 0.7  # Of the time. The rest is for going on over all the rows.
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Settings:
     group: str | None = None
     weight: str | None = None
     class_weight: str | dict[Any, float] | None = None
+    refit: bool = True
     seed: int = 0
     model: dict[str, Any] = field(default_factory=dict)  # Other fields of `ModelOptions`.
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -59,12 +66,15 @@ class Training:
 
     settings: Settings
     options: ModelOptions
-    model: TableModel
+    model: TableModel  # As it was tested.
+    final: TableModel  # The one to keep.
     data: Dataset  # The training rows.
     test: Evaluation
     test_groups: pd.Series | None
     split: str
     dropped_rows: int
+    naive: list[Baseline]
+    at_random: RandomSplit | None
     leaks: list[Leak]
     notes: list[str]
     warnings: list[str]
@@ -74,6 +84,9 @@ class Training:
         tested = self.test.summary()
         return tested | {
             "split": self.split,
+            "refit": self.final is not self.model,
+            **({"random_split": self.at_random._asdict()} if self.at_random else {}),
+            **({"naive": {each.name: each.scores for each in self.naive}} if self.naive else {}),
             "rows": {"train": len(self.data), **tested["rows"], "dropped": self.dropped_rows},
             "features": [column.name for column in self.model.encoder.columns],
             "leaks": [list(leak.columns) for leak in self.leaks],
@@ -89,41 +102,75 @@ def train_and_test(
     settings: Settings, progress: Progress | None = None, search: Searcher | None = None
 ) -> Training:
     started = time.perf_counter()
-    data, target, length, notes = _read(settings)
+    plain, target, length, notes = _read(settings)
     task: type[Head] = Classes if target.classes else Numbers
-    training, test, how = _split(data, target, settings)
-    unused = 0
-    if training.files and not cluster.is_local():
+    options = ModelOptions(
+        **settings.model, random_state=settings.seed, class_weight=_class_weight(settings, target)
+    )
+    if plain.files and not cluster.is_local():
         if not search:
             raise ValueError(
                 "A table this large is trained from a local disk. Leave out --scheduler."
             )
-        unused, training = len(training) - len(training.rows), training.sample()
-        notes.append(f"On a cluster, the search and its model used a sample of {len(training):,}.")
+        plain, length = plain.sample(), len(plain.rows)
+        notes.append(f"On a cluster, the search and its model used a sample of {length:,} rows.")
+    data, wild = screen(plain, bool(target.classes), options, settings.seed)
+    training, test, how = _split(data, target, settings)
 
-    known = training.rows.target
-    options = ModelOptions(
-        **settings.model, random_state=settings.seed, class_weight=_class_weight(settings, target)
-    )
-    model = fit_model(training, task, options, progress, search)
+    refits = settings.refit and settings.test is None
+    testing = _TESTING_SHARE if refits else 1
+    fit = fit_model(training, task, _timed(options, testing), _part(progress, 0, testing), search)
+    model, final, known = fit.model, fit.model, training.rows.target
     results = evaluate(model, test, known)
+    if refits:
+        rest = _timed(options, 1 - testing), _part(progress, testing, 1)
+        final = refit(fit, replace(data, columns=training.columns), *rest)
+    at_random = None
+    if settings.test is None and options.time_limit is None:
+        at_random = score_at_random(replace(data, columns=plain.columns), model.head, options)
 
-    tested = results.whole.rows if settings.test is None else 0
-    dropped = max(length - len(training) - tested - unused, 0)
+    dropped = length - len(training) - (results.whole.rows if settings.test is None else 0)
     if training.files:
         notes.append(
             f"The networks trained on all {len(training):,} training rows. Types, scaling, the "
             f"search for leaks, other models and a report rest on a sample of {len(known):,}."
         )
-    if dropped:
+    if missing := dropped - (len(plain.rows) - len(data.rows)):
         needed = " or no ".join(filter(None, (settings.target, settings.time)))
-        notes.append(f"Rows dropped for having no {needed}: {dropped:,}.")
+        notes.append(f"Rows dropped for having no {needed}: {missing:,}.")
+    if (groups := data.rows.groups) is not None and groups.name is None:
+        notes.append(
+            f"Rows that copy another, and so stay on its side of every split: "
+            f"{groups.duplicated().sum():,}."
+        )
     notes += [*model.notes, *left_out(model.columns), *results.notes]
     used = training.rows.features[[column.name for column in model.encoder.columns]]
     leaks = find_leaks(used, known, classify=bool(target.classes))
-    warnings = [*map(_leak_warning, leaks), *_rare(known, target), *results.warnings]
-    outcome = how, dropped, leaks, notes, warnings, time.perf_counter() - started
-    return Training(settings, options, model, training, results, test.data.rows.groups, *outcome)
+    return Training(
+        settings,
+        options,
+        model,
+        final,
+        training,
+        results,
+        test.data.rows.groups,
+        how,
+        dropped,
+        naive_forecasts(training.rows, test.data.rows, results),
+        at_random,
+        leaks,
+        notes,
+        [*wild, *map(_leak_warning, leaks), *_rare(known, target), *results.warnings],
+        time.perf_counter() - started,
+    )
+
+
+def _timed(options: ModelOptions, share: float) -> ModelOptions:
+    return replace(options, time_limit=options.time_limit and options.time_limit * share)
+
+
+def _part(progress: Progress | None, start: float, stop: float) -> Progress | None:
+    return progress and (lambda done: progress(start + done * (stop - start)))
 
 
 def _read(settings: Settings) -> tuple[Dataset, Target, int, list[str]]:
@@ -167,15 +214,17 @@ def _split(data: Dataset, target: Target, settings: Settings) -> tuple[Dataset, 
         data = _as_trained_on(data)
         used = [column for column in data.columns if column.kind in KINDS]
         test = read_test_rows(settings.test, settings.reading, used, target)
-        return data, test, f"from {name_of(settings.test)}"
+        return data, without_copies(test, data), f"from {name_of(settings.test)}"
     if not 0 < settings.test_size < 1:
         raise ValueError(f"--test-size must lie between 0 and 1, but is {settings.test_size}.")
     if settings.time and settings.group:
         raise ValueError("--time and --group choose different test rows. Pass one, or add --test.")
     strata = pd.factorize(data.rows.target)[0] if target.classes and not data.files else None
     how = "random" if strata is None else "random, stratified"
-    if settings.time or settings.group:
-        how = f"latest by {settings.time}" if settings.time else f"whole groups of {settings.group}"
+    if data.rows.times is not None:
+        how = f"latest by {data.rows.times.name}"
+    elif data.rows.groups is not None and data.rows.groups.name is not None:
+        how = f"whole groups of {data.rows.groups.name}"
     training, held_out = map(
         data.where, splitting.hold_out(data, settings.test_size, settings.seed, strata)
     )

@@ -11,6 +11,7 @@ import pandas as pd
 from denselet.table.cluster import parallel_map
 from denselet.table.columns import Column, parse
 from denselet.table.data.rows import Roles, Rows, Rule
+from denselet.table.heads.targets import Target
 from denselet.table.names import require_columns
 from denselet.table.reading import ReadOptions, Table, read_chunks
 from denselet.table.reading.files import Source, name_of, naming
@@ -86,6 +87,12 @@ class Dataset:
     def where(self, rule: Rule) -> Self:
         rules = (*self.rules, rule) if self.files else ()
         return replace(self, rows=self.rows[rule(self.rows)], rules=rules, counted=None)
+
+    def with_roles(self, **roles: Any) -> Self:
+        """With times or groups that are taken from the features, by fields of `Roles`."""
+        rows = Roles([], Target(self.target), **roles).assigned(self.rows, self.rows.features)
+        files = self.files and replace(self.files, roles=replace(self.files.roles, **roles))
+        return replace(self, rows=rows, files=files)
 
     def sample(self) -> Self:
         return type(self)(self.rows, self.columns, self.target)

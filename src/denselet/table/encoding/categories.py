@@ -2,7 +2,7 @@
 
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from denselet.table.columns.schema import ordinary_cases
 from denselet.table.encoding.column import UNKNOWN, ColumnEncoder, Vocabulary, as_trimmed_texts
 
 MAX_CATEGORIES = 10_000  # In one column. Rarer ones than these count as unknown.
+_FEWEST_TO_ADD = 5  # Rows of a category that comes after training. Adding one costs a compile.
 
 
 @dataclass
@@ -32,6 +33,12 @@ class CategoryEncoder(ColumnEncoder):
         ranked = sorted(counts, key=lambda category: (-counts[category], category))
         frequent = [str(category) for category in ranked[:MAX_CATEGORIES] if counts[category] > 1]
         return cls(column.knowing(frequent), values.hasnans, None, frequent)
+
+    def extended(self, values: pd.Series) -> Self:
+        counts = values.value_counts()
+        new = [str(x) for x in counts.index[counts >= _FEWEST_TO_ADD] if x not in self._codes]
+        categories = [*self.categories, *new][:MAX_CATEGORIES]
+        return replace(self, column=self.column.knowing(categories), categories=categories)
 
     def code(self, label: str | None) -> int:
         return self._codes.get(label or "", UNKNOWN)

@@ -1,9 +1,10 @@
 """What each kind of column tells the encoder."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
 from denselet.core.tensor import Tensor
@@ -13,6 +14,7 @@ from denselet.table.encoding.precision import Centring
 from denselet.table.scaling import Distribution
 
 UNKNOWN = 0  # The code of a category or a day that training did not learn.
+LATEST_ERA = 0.15  # Its share of the span of time.
 
 
 class Vocabulary(NamedTuple):
@@ -34,6 +36,8 @@ class ColumnEncoder(ABC):
     column: Column
     had_missing: bool
     centring: Centring | None = None  # Set if float32 is too coarse for the column.
+    # Of the time that orders the rows. Networks see all raw numbers after this one as one era.
+    latest: float | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         self.centring = self.centring and Centring(*self.centring)  # JSON has a list.
@@ -41,6 +45,14 @@ class ColumnEncoder(ABC):
     @classmethod
     def fit(cls, column: Column, values: pd.Series) -> Self:
         return cls(column, values.hasnans)
+
+    def as_time(self, values: pd.Series) -> Self:
+        """For the column that orders the rows, in which the values to come will all be new."""
+        first, last = np.nanquantile(self.raw(values), [0, 1])
+        return replace(self, latest=float(last - LATEST_ERA * (last - first)))
+
+    def extended(self, values: pd.Series) -> Self:
+        return self
 
     @abstractmethod
     def raw(self, values: pd.Series) -> Array:

@@ -1,6 +1,6 @@
 """Dates, as days since 1970 and as their place in the calendar."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,12 +26,18 @@ class DateEncoder(ColumnEncoder):
 
     has_time_of_day: bool = False
     learned_days: list[int] | None = None  # The first, and how many.
+    monthly: bool = False  # Whether a date stands for its month, so that its day means nothing.
 
     @classmethod
     def fit(cls, column: Column, values: pd.Series) -> Self:
         days = _days(values.dropna().to_numpy())
         whole = np.floor(days)
         return cls(column, values.hasnans, None, bool((whole < days).any()), _crowded_span(whole))
+
+    def as_time(self, values: pd.Series) -> Self:
+        steps = np.diff(np.unique(self.raw(values.dropna())))
+        monthly = bool(len(steps) and steps.min() >= 28)
+        return replace(super().as_time(values), learned_days=None, monthly=monthly)
 
     def raw(self, values: pd.Series) -> Array:
         return np.asarray(_days(values.to_numpy()))
@@ -56,6 +62,9 @@ class DateEncoder(ColumnEncoder):
         months = years * 12  # The time of the month is right to within two days.
         weekday = day + 3 - 7 * ops.floor((day + 3.5) / 7)  # From Monday.
         calendar = [weekday, years - ops.floor(years), months - ops.floor(months)]
+        if self.monthly:
+            month = ops.floor(months + 0.25)  # Firsts and lasts alike stay clear of the edges.
+            calendar = [month - 12 * ops.floor((month + 0.5) / 12)]
         features = {"numbers": calendar + [time_of_day] * self.has_time_of_day}
         if self.learned_days:
             features["days"] = [ops.where(ops.isnan(day), UNKNOWN, day - self.learned_days[0] + 1)]

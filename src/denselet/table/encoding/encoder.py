@@ -6,7 +6,7 @@ to float32. The rest is the formula `features`, which is compiled, and exported 
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from math import nan
@@ -26,6 +26,7 @@ from denselet.table.encoding.column import ColumnEncoder
 from denselet.table.encoding.dates import DateEncoder
 from denselet.table.encoding.numbers import BooleanEncoder, NumberEncoder
 from denselet.table.encoding.precision import LARGEST, as_seen, centred
+from denselet.table.encoding.trend import Trend
 from denselet.table.scaling import Distribution, Scaler, in_parts
 
 Raw = NDArray[np.float64]
@@ -47,14 +48,18 @@ _ROWS_IN_CACHE = 4096
 class Encoder:
     parts: list[ColumnEncoder]
     scaler: Scaler | None = None
+    trend: Trend | None = None
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, columns: Sequence[Column]) -> tuple[Self, Raw]:
-        """Learn from the training rows, and return their raw numbers too."""
+    def fit(
+        cls, frame: pd.DataFrame, columns: Sequence[Column], time: str | None = None
+    ) -> tuple[Self, Raw]:
+        """Learn from the training rows, and return their raw numbers too. `time` orders them."""
         parts, numbers = [], []
         for column in columns:
             values = parse(frame[column.name], column)
-            parts.append(KINDS[column.kind].fit(column, values))
+            part = KINDS[column.kind].fit(column, values)
+            parts.append(part.as_time(values) if column.name == time else part)
             numbers.append(parts[-1].raw(values))
         raw = _stack(numbers, len(frame))
         sample = np.sort(
@@ -73,6 +78,11 @@ class Encoder:
             quantities += [as_seen(Distribution.of(each[:, 0]), None) for each in derived]
         encoder.scaler = Scaler.of(quantities) if quantities else None
         return encoder, raw
+
+    def extended(self, frame: pd.DataFrame) -> Self:
+        """With codes for the categories that more rows bring. All else keeps its meaning."""
+        parts = [part.extended(frame[part.column.name]) for part in self.parts]
+        return replace(self, parts=parts)
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -133,6 +143,11 @@ class Encoder:
         features = {name: ops.concatenate(each, axis=1) for name, each in parts.items()}
         if self.scaler:
             values, indices = [features["numbers"]], self.indices("numbers")
+            for at, index in enumerate(indices):
+                if (latest := self.parts[index].latest) is not None:
+                    limits = np.full(ops.shape(values[0])[1], np.inf)
+                    limits[at] = centred(np.array(latest), self.parts[index].centring)
+                    values[0] = ops.where(values[0] > limits, limits, values[0])
             if self.remainders:
                 seconds = np.zeros(ops.shape(values[0])[1], int)
                 seconds[: len(indices)] = [self.remainders.get(index, 0) for index in indices]
@@ -141,7 +156,7 @@ class Encoder:
             flagged = [index for index in indices if self.parts[index].had_missing]
             flags = [ops.isnan(narrow[:, flagged])] if flagged else []
             features["numbers"] = ops.concatenate([scaled, *flags], axis=1)
-        return features
+        return features | (self.trend.features(narrow) if self.trend else {})
 
     def without_marks(self, narrow: Tensor) -> Tensor:
         """Turn the user's marks for a missing value into NaN, for a caller that does not parse."""
@@ -176,6 +191,7 @@ class Encoder:
         return {
             "parts": list(map(asdict, self.parts)),
             "scaler": self.scaler and self.scaler.to_json(),
+            "trend": self.trend and vars(self.trend),
         }
 
     @classmethod
@@ -184,7 +200,11 @@ class Encoder:
         if "parts" not in data:
             return cls(_parts_of_format_1(data, [Column(**c) for c in data["columns"]]), scaler)
         described = ({**part, "column": Column(**part["column"])} for part in data["parts"])
-        return cls([KINDS[part["column"].kind](**part) for part in described], scaler)
+        return cls(
+            [KINDS[part["column"].kind](**part) for part in described],
+            scaler,
+            data["trend"] and Trend(**data["trend"]),
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "parts" not in state:

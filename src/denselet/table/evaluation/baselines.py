@@ -7,12 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_transformer
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from threadpoolctl import threadpool_limits
 
 from denselet.table.data import Rows
 from denselet.table.encoding import Encoder
@@ -47,6 +41,9 @@ def fit_baselines(
     encoder: Encoder, rows: Rows, test: Evaluation, seed: int, compare: bool = False
 ) -> list[Baseline]:
     """The blind guess and a linear model, and with `compare` the slower ones too."""
+    from sklearn.exceptions import ConvergenceWarning  # A run without a report never imports it.
+    from threadpoolctl import threadpool_limits
+
     baseline_models = test.head.baseline_models(seed)[: None if compare else 1]
     # Spinning BLAS and OpenMP threads make these fits up to 100 times slower on a busy machine.
     with threadpool_limits(1), warnings.catch_warnings():
@@ -58,6 +55,8 @@ def fit_baselines(
 def _fit(
     rival: BaselineModel, encoder: Encoder, rows: Rows, test: Evaluation, seed: int
 ) -> Baseline:
+    from sklearn.pipeline import make_pipeline
+
     started, head = time.perf_counter(), test.head
     one_hot = sum(min(size, _MOST_CATEGORIES) for size in encoder.sizes.get("codes", ()))
     room = max(_MOST_CELLS // (2 * len(encoder.columns) + one_hot), 1)
@@ -81,6 +80,11 @@ def _fit(
 
 
 def _preparation(encoder: Encoder) -> Any:
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
     filled = SimpleImputer(strategy="mean", add_indicator=True, keep_empty_features=True)
     one_hot = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=_MOST_CATEGORIES, sparse_output=False

@@ -39,10 +39,10 @@ def cross_validate(data: Dataset, head: Head, options: ModelOptions, count: int)
     rows, how = data.rows, "random" if data.files else "stratified"
     if rows.times is not None:
         how = f"forwards by {rows.times.name}"
-    elif rows.groups is not None:
+    elif rows.groups is not None and rows.groups.name is not None:
         how = f"whole groups of {rows.groups.name}"
     strata = head.strata(head.y(rows.target))
-    splits = splitting.folds(data, count, options.random_state, strata, start=1 / (count + 1))
+    splits = splitting.folds(data, count, options.random_state, strata)
     if len(splits) < count:
         raise ValueError(f"The training rows are too few for --cv {count} ({how}). Try fewer.")
     problem = data, type(head), options
@@ -53,5 +53,5 @@ def cross_validate(data: Dataset, head: Head, options: ModelOptions, count: int)
 
 def _score(problem: tuple[Dataset, type[Head], ModelOptions], split: splitting.Split) -> Scores:
     data, task, options = problem
-    model = fit_model(data.where(split.training), task, options)
+    model = fit_model(data.where(split.training), task, options).model
     return evaluate(model, TestRows(data.where(split.held_out))).whole.scores

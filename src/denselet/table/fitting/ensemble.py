@@ -19,7 +19,7 @@ from denselet.models import Model
 from denselet.runtime.batches import run_all
 from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.table.cluster import capacity, is_local, parallel_map
-from denselet.table.fitting import networks
+from denselet.table.fitting import networks, refitting
 from denselet.table.fitting.examples import Examples, Fold
 from denselet.table.heads import Head
 from denselet.table.recipe import Recipe
@@ -31,9 +31,11 @@ class Job(NamedTuple):
     recipe: Recipe
     fold: Fold
     seed: int
+    start: Model | None = None  # A network whose weights to go on from.
 
 
 class Member(NamedTuple):
+    recipe: Recipe
     network: Model
     history: dict[str, list[float]]
     held_out: Array
@@ -45,35 +47,38 @@ Searcher = Callable[[Examples, Head, Sequence[Job]], list[Member]]  # In place o
 
 
 def train_member(examples: Examples, head: Head, job: Job, *callbacks: Callback) -> Member:
-    recipe, fold, seed = job
+    recipe, fold, seed, start = job
     shapes: dict[str, Dims] = {name: (None, x.shape[1]) for name, x in examples.features.items()}
-    _, y, weights = examples.part(fold.held_out if examples.buckets else fold.training, [])
-    start = head.best_constant(y, weights)
     with seeded(seed):
-        network, own = networks.build(
-            recipe, head, shapes, examples.sizes, len(fold.training), start
-        )
+        network, own = networks.build(recipe, head, shapes, examples.sizes, len(fold.training))
         names = sorted(network.input)
-        held_out = examples.part(fold.held_out, names)
+        if start:
+            refitting.copy_weights(start, network)
+        elif not recipe.is_plain and "shift" not in names:
+            _, y, weights = examples.part(fold.held_out if examples.buckets else fold.training, [])
+            network.get_layer("output").weights[1].assign(head.best_constant(y, weights))
+        held_out = examples.part(fold.held_out, names) if len(fold.held_out) else None
         patience = max(round(recipe.patience * recipe.epochs), 10)
-        stopping = EarlyStopping(patience=patience, restore_best_weights=True)
+        stopping = [EarlyStopping(patience=patience, restore_best_weights=True)] * bool(held_out)
         history = network.fit(
             **examples.to_fit(fold, names, recipe.batch_size, seed),
             batch_size=recipe.batch_size,
             epochs=recipe.epochs,
             verbose=0,
-            callbacks=[*own, stopping, *callbacks],
+            callbacks=[*own, *stopping, *callbacks],
             validation_data=held_out,
         ).history
-    if not math.isfinite(history["val_loss"][0] + history["loss"][0]):
+    if not math.isfinite(history.get("val_loss", [0])[0] + history["loss"][0]):
         raise ValueError("Training blew up in its first epoch. Try a lower learning rate.")
 
     def output(*features: Tensor) -> Tensor:
         return head.member_output(network(dict(zip(names, features, strict=True))))
 
-    step = Step(output, [shapes[name] for name in names])
-    (outputs,) = run_all(step, list(held_out[0].values()), ROWS_PER_PREDICTION)
-    return Member(network, dict(history), fold.held_out, outputs)
+    outputs: Array = np.empty(0)
+    if held_out:
+        step = Step(output, [shapes[name] for name in names])
+        (outputs,) = run_all(step, list(held_out[0].values()), ROWS_PER_PREDICTION)
+    return Member(recipe, network, dict(history), fold.held_out, outputs)
 
 
 def train_members(
@@ -161,7 +166,7 @@ def _train(
 
 def _cut_to_fit(examples: Examples, head: Head, jobs: Sequence[Job], deadline: float) -> list[Job]:
     """Time a short trial, to see how much training the time that is left affords."""
-    recipe, fold, seed = jobs[0]
+    recipe, fold, seed, _ = jobs[0]
     few, times = Fold(fold.training[:TRIAL_ROWS], fold.held_out[: TRIAL_ROWS // 8]), []
     clock = LambdaCallback(on_epoch_end=lambda epoch, logs: times.append(time.perf_counter()))
     train_member(examples, head, Job(replace(recipe, epochs=3), few, seed), clock)

@@ -18,7 +18,6 @@ from denselet.table.fitting.spill import Spill
 from denselet.table.heads import Head
 from denselet.table.options import ModelOptions
 from denselet.table.reading.sampling import rows_in_memory
-from denselet.table.recipe import Plan
 
 _BUCKETS_IN_MEMORY = 4
 _MOST_VALIDATION_ROWS = 100_000
@@ -63,7 +62,7 @@ def in_memory(
     encoder: Encoder,
     head: Head,
     options: ModelOptions,
-    plan: Plan,
+    count: int,
     seed: int,
 ) -> Examples:
     head.observe(y := head.y(data.rows.target))
@@ -75,20 +74,21 @@ def in_memory(
         totals = np.bincount(classes := head.classes_of(y), _weights(rows))
         weights = _weights(rows) * _class_factors(head, options, totals, len(y))[classes]
         weights = weights.astype("f4")
-    count = plan.folds if rows.times is None else min(plan.folds, len(plan.recipes))
-    splits = splitting.folds(replace(data, rows=rows), count, seed, head.strata(y), start=0.8)
-    folds = [Fold(*(np.flatnonzero(rule(rows)) for rule in split)) for split in splits]
+    folds = [Fold(np.arange(len(y)), np.arange(0))]
+    if count:
+        splits = splitting.validation_folds(replace(data, rows=rows), count, seed, head.strata(y))
+        folds = [Fold(*(np.flatnonzero(rule(rows)) for rule in split)) for split in splits]
     features = Featurizer(encoder)(narrow[order])
     return Examples(features, head.encode(y), weights, encoder.sizes, folds)
 
 
 @contextmanager
 def on_disk(
-    data: Dataset, encoder: Encoder, head: Head, options: ModelOptions, seed: int
+    data: Dataset, encoder: Encoder, head: Head, options: ModelOptions, validate: bool, seed: int
 ) -> Iterator[Examples]:
     """Read all the rows once. Keep some to validate on, and write the others to a scratch file."""
     record = np.dtype([("y", "f8"), ("weight", "f8"), ("narrow", "f4", (encoder.width,))])
-    validates, kept_share = _validation(data, seed)
+    validates, kept_share = _validation(data, seed) if validate else (_no_rows, 0)
     random, featurizer = np.random.default_rng(seed), Featurizer(encoder)
     totals = np.zeros(head.classes_of(head.y(data.rows.target)).max() + 1)
     validation, unknown = [], 0
@@ -107,7 +107,7 @@ def on_disk(
             spill.append(records[kept & ~held])
             validation.append(records[kept & held])
         held_out = np.concatenate(validation)
-        if not (len(held_out) and len(spill)):
+        if not len(spill) or (validate and not len(held_out)):
             raise ValueError("Too few rows have a target and a weight, to train and validate on.")
         factors = _class_factors(head, options, totals, len(spill) + len(held_out))
 
@@ -120,21 +120,29 @@ def on_disk(
 
         folds = [Fold(range(len(spill)), np.arange(len(held_out)))]
         note = f"Rows left out, as their class is not in the sample: {unknown:,}."
-        yield Examples(*batch(held_out), encoder.sizes, folds, buckets, [note] * bool(unknown))
+        shown = (
+            held_out if validate else np.zeros(1, record)
+        )  # Some rows must give the features their shapes.
+        yield Examples(*batch(shown), encoder.sizes, folds, buckets, [note] * bool(unknown))
 
 
 def _validation(data: Dataset, seed: int) -> tuple[Rule, float]:
     """Which rows of a large table validate, and the share of those that memory has room for."""
     data = data.where(lambda rows: _weights(rows) > 0)
     share = min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / len(data))
-    rule = splitting.hold_out(data, share, seed).held_out
+    if data.rows.times is None:
+        rule = splitting.hold_out(data, share, seed).held_out
+    else:
+        rule = splitting.validation_folds(data, round(1 / share), seed, np.empty(0))[0].held_out
     if rule(data.rows).any():
         return rule, 2 * share / rule(data.rows).mean()  # One group or one moment may be huge.
-    if data.rows.times is not None:
-        raise ValueError(f"Expected {data.rows.times.name!r} to vary among the training rows.")
     # They are all of one group.
     rule = splitting.hold_out(replace(data, rows=replace(data.rows, groups=None)), share, seed)[1]
     return lambda rows: rule(replace(rows, groups=None)), 1
+
+
+def _no_rows(rows: Rows) -> Array:
+    return np.zeros(len(rows), bool)
 
 
 def _weights(rows: Rows) -> Array:

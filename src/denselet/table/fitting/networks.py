@@ -6,7 +6,6 @@ from typing import Any
 from denselet import layers, optimizers
 from denselet.callbacks import Callback, SwapEMAWeights
 from denselet.core.tensor import Dims, Tensor
-from denselet.data.rows import Array
 from denselet.models import Model
 from denselet.models.cloning import clone_model
 from denselet.table.heads import Head
@@ -17,30 +16,22 @@ MOST_DECAY = 0.3  # Of a weight, in one step. A search multiplies factors that c
 
 
 def build(
-    recipe: Recipe,
-    head: Head,
-    shapes: dict[str, Dims],
-    sizes: dict[str, list[int]],
-    rows: int,
-    start: Array,
+    recipe: Recipe, head: Head, shapes: dict[str, Dims], sizes: dict[str, list[int]], rows: int
 ) -> tuple[Model, list[Callback]]:
     """A compiled network, and the callbacks that it needs.
 
-    `shapes` names the features on offer, `sizes` counts each column's codes, and `start` is the
-    best constant output.
+    `shapes` names the features on offer, and `sizes` counts each column's codes.
     """
     inputs = {name: layers.Input(batch_shape=shape, name=name) for name, shape in shapes.items()}
     if recipe.is_plain:
         return _plain(recipe, head, inputs, sizes), []
-    network = _with_embeddings(recipe, head, inputs, sizes, rows)
-    network.get_layer("output").weights[1].assign(start)
-    return network, [SwapEMAWeights(swap_on_epoch=True)]
+    return _with_embeddings(recipe, head, inputs, sizes, rows), [SwapEMAWeights(swap_on_epoch=True)]
 
 
 def _plain(
     recipe: Recipe, head: Head, inputs: dict[str, Any], sizes: dict[str, list[int]]
 ) -> Model:
-    inputs = {name: inputs[name] for name in ("numbers", "codes") if name in inputs}
+    inputs = {name: x for name, x in inputs.items() if name not in ("ranks", "days")}
     parts = [inputs["numbers"]] if "numbers" in inputs else []
     if "codes" in inputs:
         widths = [min(size, MAX_ONE_HOT) for size in sizes["codes"]]
@@ -49,7 +40,7 @@ def _plain(
         output, loss = _stack(recipe, head, _joined(parts), "glorot_uniform"), None
     else:
         output, loss = _users(recipe.network, head, _joined(parts))
-    model = Model(inputs, output, name="member")
+    model = _member(inputs, output)
     optimizer = recipe.optimizer.from_config(recipe.optimizer.get_config())  # Each needs its own.
     metrics = [head.metric()] if recipe.network is None else []
     model.compile(optimizer, head.loss(output.shape[-1], loss), metrics=metrics)
@@ -80,9 +71,7 @@ def _with_embeddings(
             parts.append(paced(table, inputs[name], recipe.category_rate, recipe.category_decay))
     features = _joined(parts)
     features = paced(layers.Scale(name="scale"), features, recipe.scale_rate)
-    model = Model(
-        inputs, _stack(recipe, head, features, "lecun_normal", last="zeros"), name="member"
-    )
+    model = _member(inputs, _stack(recipe, head, features, "lecun_normal", last="zeros"))
 
     steps = recipe.epochs * math.ceil(rows / recipe.batch_size)
     warm_up = max(steps // 20, 1)
@@ -94,6 +83,13 @@ def _with_embeddings(
     optimizer.exclude_from_weight_decay(var_names=["bias"])
     model.compile(optimizer, head.loss(head.units), metrics=[head.metric()])
     return model
+
+
+def _member(inputs: dict[str, Any], output: Any) -> Model:
+    if "shift" in inputs:  # The layers give the departure from a trend.
+        departure = layers.Multiply(name="departure")([output, inputs["stretch"]])
+        output = layers.Add(name="with_trend")([departure, inputs["shift"]])
+    return Model(inputs, output, name="member")
 
 
 def _stack(recipe: Recipe, head: Head, x: Any, start: str, last: str | None = None) -> Any:

@@ -101,6 +101,10 @@ class Numbers(Head):
         bands = np.array_split(predicted.argsort(), np.clip(len(errors) // 150, 1, 10))
         self.levels = [float(predicted[band].mean()) for band in bands]
         self.spreads = [float(errors[band].mean() + 0.01 * errors.mean() + 1e-9) for band in bands]
+        if self.floor == 0 and (size := self.levels[-1] + self.offset / (self.scale or 1)) > 0:
+            # Past the largest predictions so far, errors grow in proportion.
+            self.levels.append(self.levels[-1] + 99 * size)
+            self.spreads.append(100 * self.spreads[-1])
         errors = np.sort(errors / np.interp(predicted, self.levels, self.spreads))
         kept = np.linspace(0, len(errors) - 1, min(len(errors), KEPT_ERRORS)).round().astype(int)
         self.errors = errors[kept].tolist()

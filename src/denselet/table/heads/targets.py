@@ -1,5 +1,6 @@
 """What a target column asks for, and its values as a model should see them."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -9,12 +10,20 @@ import pandas as pd
 
 from denselet.table.columns import Column, parse
 from denselet.table.columns.clues import Clues
+from denselet.table.columns.inference import _words as words_of
 from denselet.table.columns.parsing import read_column
 from denselet.table.heads.classes import MAX_CLASSES
 
 Task = Literal["binary", "multiclass", "regression"]
 
 MOST_CODES = 10  # Whole numbers with more distinct values than this are amounts.
+_COUNT_NAME = re.compile(
+    r"(n|no|nb|nr|number) .+|num.+|(.* )?(count|cnt|qty|quantity|claims|visits|children|kids|goals"
+    r"|accidents|defects|calls|orders|purchases)( .*)?"
+)
+_CLASS_NAME = re.compile(
+    r"(.* )?(class|label|type|kind|category|grade|stage|level|rating|status|code|group|cluster)s?"
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,10 @@ def _infer_task(typed: pd.Series, distinct: int) -> tuple[Task, list[str]]:
         return "multiclass", []
     if distinct > 5 * MOST_CODES or not (typed % 1 == 0).all():
         return "regression", []
+    if distinct <= MOST_CODES and _are_counts(typed):
+        return "regression", [
+            f"{name} was taken as a count. If its numbers are classes, pass --task multiclass."
+        ]
     if distinct <= MOST_CODES:
         return "multiclass", [
             f"{name} has only {distinct} whole numbers, so they were taken as classes. "
@@ -108,6 +121,18 @@ def _infer_task(typed: pd.Series, distinct: int) -> tuple[Task, list[str]]:
         f"The {distinct} whole numbers in {name} were taken as amounts. "
         "If they are codes, pass --task multiclass."
     ]
+
+
+def _are_counts(numbers: pd.Series) -> bool:
+    """Counts start at 0 and trail off. Codes and grades do not, or say so in their name."""
+    name, rows = words_of(numbers.name), numbers.value_counts().sort_index()
+    if numbers.min() < 0 or _CLASS_NAME.fullmatch(name):
+        return False
+    if _COUNT_NAME.fullmatch(name):
+        return True
+    tail = rows.to_numpy()[rows.argmax() :]
+    falls = (np.diff(tail) < 2 * np.sqrt(tail[1:]) + 1).all() and tail[-1] < tail[0] / 10
+    return bool(numbers.min() == 0 and rows.argmax() <= 2 and len(tail) > 2 and falls)
 
 
 def _labels(typed: pd.Series, written: pd.Series) -> list[Any]:

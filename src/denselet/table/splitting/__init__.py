@@ -3,6 +3,7 @@
 Rows that have times are split by time, rows that have groups by group, and others at random.
 """
 
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,7 +15,9 @@ from denselet.data.rows import Array
 from denselet.table.columns.cells import Mask
 from denselet.table.data import Dataset, Rows, Rule
 from denselet.table.splitting import masks
-from denselet.table.splitting.keys import Between, keys_of
+from denselet.table.splitting.keys import Between, InBlocks, keys_of
+
+_BLOCKS_A_FOLD = 4
 
 
 class Split(NamedTuple):
@@ -30,19 +33,42 @@ def hold_out(data: Dataset, share: float, seed: int, strata: Array | None = None
         held = masks.last_blocks(pd.factorize(keys, sort=True)[0], share)
         if held.any():
             return Split(Between(seed, None, keys[held].min()), Between(seed, keys[held].min()))
-    elif rows.groups is not None:
+    elif rows.groups is not None and rows.groups.name is not None:
         codes, names = pd.factorize(rows.groups, use_na_sentinel=False)
         held = masks.last_blocks(np.random.default_rng(seed).permutation(len(names))[codes], share)
     else:
-        held = masks.stratified(np.zeros(len(rows)) if strata is None else strata, share, seed)
+        strata = np.zeros(len(rows), int) if strata is None else strata
+        held = masks.stratified(strata, share, seed)
+        if rows.groups is not None:  # Copies follow their first, unless a class would have no rows.
+            held = held[
+                np.unique(codes := pd.factorize(rows.groups)[0], return_index=True)[1][codes]
+            ]
+            held &= np.bincount(strata, ~held)[strata] > 0
     return _of_mask(held)
 
 
-def folds(data: Dataset, count: int, seed: int, strata: Array, start: float) -> list[Split]:
-    """Up to `count` folds. In time, they follow the first share `start` of the rows.
+def validation_folds(data: Dataset, count: int, seed: int, strata: Array) -> list[Split]:
+    """Folds for an ensemble's networks. In time they are scattered blocks, and never the last.
 
-    Each is then held out from a model of all the rows before it.
+    No network is then judged on a moment that it trained on, and every one sees the latest rows.
     """
+    if data.rows.times is None:
+        return folds(data, count, seed, strata)
+    times = np.sort(keys_of(data.rows, seed))
+    edges = np.unique(
+        times[np.arange(_BLOCKS_A_FOLD * count + 1) * len(times) // (_BLOCKS_A_FOLD * count + 1)]
+    )
+    if len(edges) == 1:
+        raise ValueError("Expected times that vary, but nearly all rows share one.")
+    count = min(count, len(edges) - 1)
+    # In an order whose first few folds are far apart.
+    phases = np.argsort(np.arange(count) * 0.618 % 1).argsort()
+    rules = [InBlocks(edges, (len(edges) - 2 - phase) % count, count) for phase in phases]
+    return [Split(replace(rule, outside=True), rule) for rule in rules]
+
+
+def folds(data: Dataset, count: int, seed: int, strata: Array) -> list[Split]:
+    """Up to `count` folds. In time, each is held out from a model of all the rows before it."""
     rows, forwards = data.rows, data.rows.times is not None
     if not (forwards or data.files):
         groups = np.arange(len(rows))
@@ -52,7 +78,7 @@ def folds(data: Dataset, count: int, seed: int, strata: Array, start: float) -> 
         if not dealt.any():  # One group must serve for both.
             return [Split(*[_of_mask(dealt == 0).held_out] * 2)]
         return [_of_mask(dealt == fold) for fold in range(dealt.max() + 1)]
-    keys, start = np.sort(keys_of(rows, seed)), start * forwards
+    keys, start = np.sort(keys_of(rows, seed)), forwards / (count + 1)
     cuts = np.unique(
         keys[((start + (1 - start) * np.arange(count) / count) * len(keys)).astype(int)]
     )

@@ -36,3 +36,18 @@ class Between:
         if self.high is not None:
             inside &= keys < self.high
         return np.asarray(inside != self.outside)
+
+
+@dataclass(frozen=True)
+class InBlocks:
+    """The rows in every `step`-th block of time from the `first`, but never in the last block."""
+
+    edges: Array  # Where each block starts.
+    first: int
+    step: int
+    outside: bool = False
+
+    def __call__(self, rows: Rows) -> Mask:
+        blocks = np.searchsorted(self.edges, keys_of(rows, 0), side="right") - 1
+        inside = (blocks % self.step == self.first) & (blocks < len(self.edges) - 1)
+        return np.asarray(inside != self.outside)
