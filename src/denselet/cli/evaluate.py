@@ -18,6 +18,7 @@ def evaluate(
         str | None,
         typer.Option(metavar="COLUMN", help="The true values, if not named as in training."),
     ] = None,
+    threshold: options.Threshold = None,
     report: reports.Report = None,
     no_rows: reports.NoRows = False,
     overwrite: options.Overwrite = False,
@@ -35,6 +36,8 @@ def evaluate(
     from denselet.table.reading import ReadOptions
 
     trained = TableModel.load(model_path(model))
+    if threshold is not None:
+        trained = trained.with_threshold(threshold)
     column = replace(trained.target, name=target or trained.target.name)
     truth, reading = (
         Target(column, trained.head.summary().get("classes")),

@@ -27,6 +27,21 @@ Overwrite = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
 ]
+Threshold = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CUT",
+        help="The cut between two classes: a probability, f1, balanced_accuracy, precision=0.8, "
+        "recall=0.7, or the costs of a false positive and a false negative, as fp=1,fn=5.",
+    ),
+]
+Positive = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LABEL",
+        help="The class that scores are about.  [default: 1, yes or true, or else the rarer]",
+    ),
+]
 Types = Annotated[
     list[str] | None,
     typer.Option(

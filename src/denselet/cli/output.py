@@ -40,8 +40,18 @@ def scores(summary: Mapping[str, Any]) -> None:
     ]
     grid(("", "model", f"baseline ({baseline})"), rows, right=(1, 2))
     if summary["task"] == "binary":
-        say(f"f1 is for the class {summary['classes'][1]!r}.", "dim")
+        label = summary["positive"]
+        say(f"precision, recall, f1 and average_precision are for the class {label!r}.", "dim")
+    threshold(summary)
     remarks(summary["notes"], summary["warnings"])
+
+
+def threshold(summary: Mapping[str, Any]) -> None:
+    """Print the cut between two classes, if there is one."""
+    from denselet.table.display import threshold_note
+
+    if "threshold" in summary:
+        say(threshold_note(summary), "dim")
 
 
 def number(value: float | None) -> str:

@@ -26,6 +26,7 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add each column's contribution to each prediction.")
     ] = False,
+    threshold: options.Threshold = None,
     overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
@@ -42,6 +43,8 @@ def predict(
 
     files, kept, reading = find_files(file), options.items(keep), ReadOptions(**context.obj)
     trained = TableModel.load(model := model_path(model))
+    if threshold is not None:
+        trained = trained.with_threshold(threshold)
 
     def is_earlier(path: Path) -> bool:
         return holds_predictions(path, kept, files[0], reading, trained.encoder.columns)
@@ -50,8 +53,11 @@ def predict(
     predictions = FilePredictions(trained, file, reading, kept, interval, explain)
     with on_cluster(scheduler):
         write_table(predictions, out)
+    about = trained.head.summary()
     if as_json:
-        print(to_json({"out": out, "rows": predictions.rows, "notes": predictions.notes}))
+        cut = {name: about[name] for name in ("positive", "threshold") if name in about}
+        print(to_json({"out": out, **cut, **predictions.summary()}))
         return
-    output.remarks(predictions.notes)
+    output.threshold(about)
+    output.remarks(predictions.notes, predictions.warnings)
     output.say(f"Wrote {predictions.rows:,} predictions to {out}")

@@ -11,6 +11,7 @@ from denselet.data.rows import Array
 from denselet.plots import bins, style
 from denselet.plots.style import SHARE_AXIS, figure, guide, line
 from denselet.table.heads.classes import indices_among
+from denselet.table.heads.thresholds import positive_index
 
 MOST_CLASSES = 40
 MOST_CURVES = 30
@@ -58,11 +59,14 @@ def confusion_matrix(y_true: Any, y_pred: Any) -> go.Figure:
     return figure(title, "Predicted", "True", [cells], height=max(360, 140 + 16 * size), **layout)
 
 
-def roc_curve(y_true: Any, probabilities: Any, classes: Sequence[Any] | None = None) -> go.Figure:
-    """The second of two classes, or else each class against the rest.
+def roc_curve(
+    y_true: Any, probabilities: Any, classes: Sequence[Any] | None = None, positive: Any = None
+) -> go.Figure:
+    """The positive one of two classes, or else each class against the rest.
 
     `classes` names the columns of `probabilities`. By default a frame's own names do, or else
-    the sorted labels.
+    the sorted labels. `positive` is by default the class that a table model would choose, or the
+    second if `probabilities` has one column.
     """
     from sklearn import metrics  # It takes half a second, which figures of data should not pay.
 
@@ -71,12 +75,12 @@ def roc_curve(y_true: Any, probabilities: Any, classes: Sequence[Any] | None = N
         return x, y, metrics.auc(x, y)
 
     titles = ("ROC curve", "False positive rate", "True positive rate")
-    drawn = _curves(titles, "AUC", curve, *_aligned(y_true, probabilities, classes))
+    drawn = _curves(titles, "AUC", curve, *_positive_last(y_true, probabilities, classes, positive))
     return drawn.add_trace(guide([0, 1], [0, 1]))
 
 
 def precision_recall_curve(
-    y_true: Any, probabilities: Any, classes: Sequence[Any] | None = None
+    y_true: Any, probabilities: Any, classes: Sequence[Any] | None = None, positive: Any = None
 ) -> go.Figure:
     """With each class's average precision (AP). The arguments are those of `roc_curve`."""
     from sklearn import metrics
@@ -85,7 +89,7 @@ def precision_recall_curve(
         precision, recall, _ = metrics.precision_recall_curve(hits, chances)
         return recall, precision, -np.diff(recall) @ precision[:-1]
 
-    truth, chances, classes = _aligned(y_true, probabilities, classes)
+    truth, chances, classes = _positive_last(y_true, probabilities, classes, positive)
     drawn = _curves(
         ("Precision and recall", "Recall", "Precision"), "AP", curve, truth, chances, classes
     )
@@ -95,10 +99,10 @@ def precision_recall_curve(
 
 
 def calibration_curve(
-    y_true: Any, probabilities: Any, classes: Sequence[Any] | None = None
+    y_true: Any, probabilities: Any, classes: Sequence[Any] | None = None, positive: Any = None
 ) -> go.Figure:
-    """How often the second of two classes, or else the likeliest, came true at each probability."""
-    truth, table, classes = _aligned(y_true, probabilities, classes)
+    """How often the positive class, or the likeliest of many, came true at each probability."""
+    truth, table, classes = _positive_last(y_true, probabilities, classes, positive)
     if len(classes) == 2:
         chances, hits, name = table[:, 1], truth == 1, style.text(classes[1])
     else:
@@ -119,9 +123,10 @@ def threshold_curve(
     probabilities: Any,
     classes: Sequence[Any] | None = None,
     chosen: float | None = None,
+    positive: Any = None,
 ) -> go.Figure:
-    """The scores if the second of two classes were predicted above each probability."""
-    truth, table, classes = _aligned(y_true, probabilities, classes)
+    """The scores if the positive class were predicted above each probability."""
+    truth, table, classes = _positive_last(y_true, probabilities, classes, positive)
     if len(classes) != 2:
         raise ValueError(f"A threshold needs two classes, but got {len(classes)}.")
     cuts = np.linspace(0, 1, 201)
@@ -192,6 +197,18 @@ def _aligned(y_true: Any, probabilities: Any, classes: Any) -> tuple[Array, Arra
             "Pass `classes`, with a label for each."
         )
     return indices_among(classes, truth), table, list(classes)
+
+
+def _positive_last(
+    y_true: Any, probabilities: Any, classes: Any, positive: Any
+) -> tuple[Array, Array, list[Any]]:
+    """As `_aligned`, with the positive one of two classes in second place."""
+    truth, table, classes = _aligned(y_true, probabilities, classes)
+    if positive is None and np.size(probabilities) != 2 * len(truth):
+        return truth, table, classes
+    if positive_index(classes, [np.sum(truth == 0), np.sum(truth == 1)], positive):
+        return truth, table, classes
+    return np.where(truth < 0, truth, 1 - truth), table[:, ::-1], classes[::-1]
 
 
 def _curves(

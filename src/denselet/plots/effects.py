@@ -90,8 +90,8 @@ def decision_regions(model: Any, X: Any, y: Any = None, points: bool = True) -> 
             f"predicts {'classes' if probe.classes else 'numbers'}. Try `surface`."
         )
     across, along, predicted = _over_grid(probe, [0, 1], 150)
-    decide, count = Classes(probe.classes, threshold=probe.threshold).decide, len(probe.classes)
-    shades = len(style.PALETTE)
+    decide = Classes(probe.classes, threshold=probe.threshold, positive=probe.positive).decide
+    count, shades = len(probe.classes), len(style.PALETTE)
     regions = go.Heatmap(
         x=across.shown(across.grid),
         y=along.shown(along.grid),
@@ -183,7 +183,7 @@ def _groups(values: Array) -> Array:
 def _liveliest(probe: Probe, predicted: Array) -> list[int]:
     """The outputs worth drawing, those that move most first."""
     if probe.classes and len(probe.classes) == 2:
-        return [1]
+        return [probe.positive]
     return [int(output) for output in np.argsort(-np.ptp(predicted, axis=0), kind="stable")]
 
 

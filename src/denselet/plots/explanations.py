@@ -46,7 +46,7 @@ def contributions(estimator: Any, row: Any) -> go.Figure:
 
     measure = style.text(estimator.model_.target.name)
     if (classes := getattr(estimator, "classes_", None)) is not None:
-        label = classes[1] if len(classes) == 2 else estimator.predict(row)[0]
+        label = estimator.positive_ if len(classes) == 2 else estimator.predict(row)[0]
         measure = f"Probability of {style.text(label)}"
     sizes = np.array(list(steps.values()))
     ends = baseline + sizes.cumsum()

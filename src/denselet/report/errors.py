@@ -20,7 +20,6 @@ from denselet.report.parts import (
 )
 from denselet.report.privacy import rare_rows
 from denselet.table.evaluation.testing import Evaluation
-from denselet.table.heads import Classes
 from denselet.table.model import TableModel
 
 _WORST_ROWS, _SHOWN_COLUMNS = 10, 6
@@ -36,7 +35,7 @@ def errors(
 ) -> Section:
     """`trained` holds the results on training rows, and `columns` puts the telling ones first."""
     splits = {"Training": trained, "Test": test} if trained else {"Test": test}
-    parts: list[Part] = [_scores(splits)]
+    parts: list[Part] = [_scores(model, splits)]
     if test.predictions.probabilities is None:
         parts += _of_numbers(model, test, with_rows)
     else:
@@ -46,7 +45,15 @@ def errors(
     return Section("Errors", parts)
 
 
-def _scores(splits: dict[str, Evaluation]) -> Grid:
+def about_classes(model: TableModel) -> list[str]:
+    """Say which classes the scores are for, if there are any."""
+    about, names = model.head.summary(), "Precision, recall, F1 and average precision"
+    if "positive" in about:
+        return [f"{names} are for the class {cell(about['positive'])}."]
+    return [f"{names}, like AUC, are means over the classes."] * ("classes" in about)
+
+
+def _scores(model: TableModel, splits: dict[str, Evaluation]) -> Grid:
     rows = []
     for title, split in splits.items():
         scores = split.scores
@@ -54,13 +61,8 @@ def _scores(splits: dict[str, Evaluation]) -> Grid:
             mse = metrics.mean_squared_error(split.target, split.predictions.values)
             scores = {"mae": scores["mae"], "mse": mse} | scores
         rows.append([title, f"{len(split.target):,}", *map(score_text, scores, scores.values())])
-    chances = split.predictions.probabilities
-    if chances is None:
-        caption = f"MAE and RMSE are in the units of {split.target.name}. An R² of 1 is perfect."
-    elif chances.shape[1] == 2:
-        caption = f"F1 is for the class {cell(chances.columns[1])}."
-    else:
-        caption = "AUC and F1 are means over the classes."
+    units = f"MAE and RMSE are in the units of {split.target.name}. An R² of 1 is perfect."
+    (caption,) = about_classes(model) or [units]
     return Grid("Scores", caption, ["Part", "Rows", *map(SCORE_NAMES.__getitem__, scores)], rows)
 
 
@@ -91,7 +93,8 @@ def _by_class(splits: dict[str, Evaluation]) -> Grid:
 def _of_classes(
     model: TableModel, test: Evaluation, probabilities: pd.DataFrame
 ) -> Iterator[Chart]:
-    classes = probabilities.columns.tolist()
+    classes, about = probabilities.columns.tolist(), model.head.summary()
+    positive = about.get("positive")
     curve = test.target, probabilities.to_numpy(), classes
     yield Chart(
         "Confusion matrix",
@@ -104,25 +107,25 @@ def _of_classes(
     yield Chart(
         "ROC curve",
         "Rows found against false alarms. The nearer the top left corner, the better.",
-        plots.roc_curve(*curve),
+        plots.roc_curve(*curve, positive),
     )
     yield Chart(
         "Precision and recall",
         "What finding more of a class costs in wrong calls. The top right is best.",
-        plots.precision_recall_curve(*curve),
+        plots.precision_recall_curve(*curve, positive),
     )
     yield Chart(
         "Calibration",
         "On the diagonal, what the model calls 70% likely happens 70% of the time.",
-        plots.calibration_curve(*curve),
+        plots.calibration_curve(*curve, positive),
     )
-    if len(classes) == 2 and isinstance(model.head, Classes):
-        threshold = model.head.threshold
+    if positive is not None:
+        threshold = about["threshold"]
         yield Chart(
             "The threshold",
-            f"The model says {cell(classes[1])} above a probability of {threshold:.3g}. "
+            f"The model says {cell(positive)} above a probability of {threshold:.3g}. "
             "A lower cut finds more, and raises more false alarms.",
-            plots.threshold_curve(*curve, chosen=threshold),
+            plots.threshold_curve(*curve, threshold, positive),
         )
 
 

@@ -12,7 +12,10 @@ from denselet.table.columns.cells import spell
 SCORE_NAMES = {
     "accuracy": "Accuracy",
     "auc": "AUC",
+    "precision": "Precision",
+    "recall": "Recall",
     "f1": "F1",
+    "average_precision": "Average precision",
     "log_loss": "Log loss",
     "mae": "MAE",
     "mse": "MSE",

@@ -1,5 +1,6 @@
-"""What a notebook shows for a fitted estimator."""
+"""How a fitted model is described, in a notebook and in the terminal."""
 
+from collections.abc import Mapping
 from html import escape
 from typing import Any
 
@@ -10,6 +11,12 @@ from denselet.table.names import some
 _MOST_ROWS = 40
 
 
+def threshold_note(summary: Mapping[str, Any]) -> str:
+    """From the `summary` of a head with two classes."""
+    label, cut = summary["positive"], summary["threshold"]
+    return f"The class {label!r} is predicted above a probability of {cut:.4g}."
+
+
 def as_html(estimator: Any) -> str:
     model = estimator.model_
     labels = getattr(model.head, "labels", None)
@@ -18,6 +25,8 @@ def as_html(estimator: Any) -> str:
         f"Predicts {model.target.name}: {some(labels) if labels else 'a number'}.",
         f"Networks: {len(model.networks)}, with {weights:,} weights in all.",
     ]
+    if "positive" in (about := model.head.summary()):
+        facts.insert(1, threshold_note(about))
     used = {part.column.name: part for part in model.encoder.parts}
     columns = pd.DataFrame(
         {

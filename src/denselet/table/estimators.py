@@ -26,7 +26,7 @@ from denselet.table.fitting import fit_model
 from denselet.table.fitting.ensemble import Searcher
 from denselet.table.heads import Classes, Head, Numbers
 from denselet.table.model import TableModel, left_out
-from denselet.table.options import ModelOptions
+from denselet.table.options import ModelOptions, Threshold
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
@@ -129,6 +129,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             data, self.head, ModelOptions(**self.get_params(deep=False)), None, search
         )
         self.model_ = replace(model, named=named, notes=notes)
+        self._warn_of_goal()
         return self
 
     @property
@@ -163,8 +164,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def explain(self, rows: Any) -> pd.DataFrame:
         """Each column's contribution to each prediction, and the `baseline` that they add to.
 
-        What is explained is the number, the probability of the second of two classes, or else
-        that of the predicted class. The baseline is the same for a typical training row.
+        What is explained is the number, the probability of the positive class, or among more than
+        two that of the predicted class. The baseline is the same for a typical training row.
         """
         frame = self.match_columns(rows)
         return explain(self.model_, frame)
@@ -230,6 +231,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """The targets, with NaN in rows to drop, and notes on those."""
         raise NotImplementedError
 
+    def _warn_of_goal(self) -> None:
+        for warning in self.model_.warnings:
+            warn(warning)
+
     def _outputs(self, X: Any) -> Array:
         frame = self.match_columns(X)
         return self.model_.run(self.model_.encoder.raw(frame))
@@ -240,11 +245,17 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     Args:
         class_weight (dict or "balanced", optional): A weight for each label.
-        threshold (str, optional): With two classes, "f1" or "balanced_accuracy" chooses the
-            probability above which the second is predicted, on held-out training rows.
+        threshold (float, str or dict, optional): With two classes, the probability above which
+            the positive one is predicted. Or what to choose it for, on held-out training rows:
+            "f1", "balanced_accuracy", "precision=0.8", "recall=0.7", or the costs of a false
+            positive and a false negative, "fp=1,fn=5". Setting it on a fitted model needs no `fit`.
+        positive (label, optional): The class that thresholds and explanations are about. By
+            default it is 1, yes or true, or else the rarer of the two.
     """
 
     head = Classes
+    threshold: Threshold
+    positive: Any = None  # An older pickle has none.
 
     def __init__(
         self,
@@ -263,10 +274,22 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         column_types: Mapping[str, str | Column] | None = None,
         random_state: Any = 0,
         class_weight: Mapping[Any, float] | str | None = None,
-        threshold: str | None = None,
+        threshold: Threshold = None,
+        positive: Any = None,
     ) -> None:
         # scikit-learn reads the arguments from the signature, so they cannot be **kwargs.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "threshold" and hasattr(self, "model_") and value != self.threshold:
+            self.model_ = self.model_.with_threshold(value)
+            self._warn_of_goal()
+        super().__setattr__(name, value)
+
+    @property
+    def positive_(self) -> Any:
+        """The positive one of two classes, or None if there are more."""
+        return self._classes.summary().get("positive")
 
     @property
     def classes_(self) -> Array:

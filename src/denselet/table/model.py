@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -19,7 +19,8 @@ from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.saving import archive, model_from_bytes, model_to_bytes
 from denselet.table.columns import Column
 from denselet.table.encoding import Encoder, Raw
-from denselet.table.heads import HEADS, Head, Predictions
+from denselet.table.heads import HEADS, Classes, Head, Predictions
+from denselet.table.options import ModelOptions, Threshold
 
 FORMAT = 2
 MANIFEST = "denselet.json"
@@ -57,6 +58,18 @@ class TableModel:
         """The table model that `model` is, or that a fitted estimator holds."""
         inner = getattr(model, "model_", model)
         return inner if isinstance(inner, cls) else None
+
+    def with_threshold(self, threshold: Threshold) -> Self:
+        """The same networks, with another cut between the two classes."""
+        if not isinstance(self.head, Classes):
+            raise ValueError("--threshold needs two classes, but this model predicts numbers.")
+        settings = replace(ModelOptions(**self.settings), threshold=threshold).to_json()
+        return replace(self, head=self.head.with_threshold(threshold), settings=settings)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that hold whatever rows are predicted."""
+        return self.head.missed_goal() if isinstance(self.head, Classes) else []
 
     def formula(self, narrow: Tensor) -> Tensor:
         """From narrow rows to the ensemble's outputs, which the head decodes."""

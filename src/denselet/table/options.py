@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+Threshold = float | str | Mapping[str, float] | None
+
 
 @dataclass(frozen=True)
 class ModelOptions:
@@ -23,7 +25,8 @@ class ModelOptions:
     column_types: Mapping[str, Any] | None = None
     random_state: Any = 0
     class_weight: Mapping[Any, float] | str | None = None
-    threshold: str | None = None
+    threshold: Threshold = None
+    positive: Any = None
 
     def to_json(self) -> dict[str, Any]:
         """Those that were changed, if JSON would give them back as they are."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,13 @@ class FilePredictions:
     @property
     def notes(self) -> list[str]:
         return [*self._notes, *novelty_notes(self._novelties)]
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._request.model.warnings
+
+    def summary(self) -> dict[str, Any]:
+        return {"rows": self.rows, "notes": self.notes, "warnings": self.warnings}
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for results, notes, novelties in self._chunks():

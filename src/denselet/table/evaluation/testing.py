@@ -12,7 +12,7 @@ import pandas as pd
 from denselet.data.rows import Array
 from denselet.table.columns import Column
 from denselet.table.data import Dataset, Files, Roles, Rows
-from denselet.table.heads import Head, Predictions
+from denselet.table.heads import Classes, Head, Predictions
 from denselet.table.heads.scores import Scores, finished
 from denselet.table.heads.targets import Target
 from denselet.table.model import TableModel
@@ -87,7 +87,9 @@ def evaluate(model: TableModel, test: TestRows, known: pd.Series | None = None) 
             f"Scores on all {whole.rows:,} test rows: {figures}. "
             f"A report and any other models' scores rest on a sample of {len(rows):,}."
         )
-    warnings = []
+    warnings = model.warnings
+    if isinstance(head, Classes):
+        warnings += head.missed_classes(tally.totals[0], rows.target, predictions)
     if tally.unseen:
         warnings.append(
             "Rows with a label not seen in training, which count as wrong: "

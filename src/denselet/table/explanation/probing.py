@@ -29,6 +29,7 @@ class Probe:
     target: str = "target"
     truth: Array | None = None  # A column of places in `classes` (-1 if none), or of numbers.
     threshold: float = 0.5
+    positive: int = 1  # Its place, among two `classes`.
     categories: dict[str, list[str]] = field(default_factory=dict)  # Labels, by raw value.
     dates: list[str] = field(default_factory=list)
     given: list[str] = field(default_factory=list)  # `names`, with any columns left out.
@@ -92,6 +93,7 @@ class Probe:
             getattr(model.head, "labels", None),
             model.target.name,
             threshold=getattr(model.head, "threshold", 0.5),
+            positive=getattr(model.head, "positive", 1),
             categories={name: part.labels for name, part in parts.items()},
             dates=[name for name, part in parts.items() if part.column.kind == "date"],
             given=[column.name for column in model.columns],

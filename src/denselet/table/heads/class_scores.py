@@ -1,5 +1,7 @@
 """The scores of a classification, as scikit-learn defines them."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,8 @@ _TINY = np.finfo(float).eps  # Where scikit-learn clips a probability.
 _BINS = 2**18  # Of log-odds, shared out among the classes.
 _FEWEST_BINS = 2048
 _WIDEST_LOG_ODDS = 20
+
+Ratio = Callable[[Array], tuple[float, float]]  # A numerator and a denominator, from a histogram.
 
 
 class Outcomes(NamedTuple):
@@ -39,12 +43,30 @@ def _confusions(rows: Outcomes) -> Sums:
     return sums
 
 
-def _f1(totals: Array) -> float:
-    hits, mentions = totals[0], totals[1] + totals[2]
-    return float(np.sum(2 * hits / np.maximum(mentions, 1)) / max(np.count_nonzero(mentions), 1))
+def _of_confusions(precision_weight: float) -> Score:
+    """Recall at a weight of 0, F1 at a half and precision at 1. With nothing to count, it is 0."""
+
+    def finish(totals: Array) -> float:
+        hits, actual, chosen = totals
+        mentions = precision_weight * chosen + (1 - precision_weight) * actual
+        rates = hits / np.where(mentions, mentions, 1)
+        return float(rates.sum() / max(np.count_nonzero(actual + chosen), 1))
+
+    return Score(_confusions, finish)
 
 
-def _rankings(rows: Outcomes) -> Sums:
+def _of_rankings(ratio: Ratio) -> Score:
+    """The mean of a ratio, over the classes that define it."""
+
+    def finish(totals: Array) -> float:
+        above, below = np.transpose(list(map(ratio, totals)) if totals.ndim == 3 else totals)
+        defined = below > 0
+        return float(np.sum(above[defined] / below[defined]) / np.float64(defined.sum()))
+
+    return Score(partial(_rankings, ratio), finish)
+
+
+def _rankings(ratio: Ratio, rows: Outcomes) -> Sums:
     """For each judged class, histograms of its probability in others' rows and in its own."""
     bins = max(_BINS // rows.probabilities.shape[1], _FEWEST_BINS)
 
@@ -62,7 +84,7 @@ def _rankings(rows: Outcomes) -> Sums:
 
     def sums(counts: Array) -> Array:
         histograms = (np.bincount(cell, counts, size).reshape(-1, 2) for cell, size in prepared)
-        return np.array(list(histograms if rows.binned else map(_ordered_pairs, histograms)))
+        return np.array(list(histograms if rows.binned else map(ratio, histograms)))
 
     return sums
 
@@ -73,14 +95,18 @@ def _ordered_pairs(histogram: Array) -> tuple[float, float]:
     return (own * (others.cumsum() - others / 2)).sum(), own.sum() * others.sum()
 
 
-def _auc(totals: Array) -> float:
-    right, pairs = np.transpose(list(map(_ordered_pairs, totals)) if totals.ndim == 3 else totals)
-    return float(np.sum(right[pairs > 0] / pairs[pairs > 0]) / np.float64(np.count_nonzero(pairs)))
+def _precisions(histogram: Array) -> tuple[float, float]:
+    """Over a class's rows: the sum of the precisions if the cut were at each, and their number."""
+    others, own = histogram[::-1].T
+    return (own * own.cumsum() / np.maximum((own + others).cumsum(), 1)).sum(), own.sum()
 
 
 SCORES = {
     "accuracy": of_means(lambda rows: [rows.actual == rows.chosen]),
-    "auc": Score(_rankings, _auc),
-    "f1": Score(_confusions, _f1),
+    "auc": _of_rankings(_ordered_pairs),
+    "precision": _of_confusions(1),
+    "recall": _of_confusions(0),
+    "f1": _of_confusions(0.5),
+    "average_precision": _of_rankings(_precisions),
     "log_loss": of_means(_log_losses),
 }

@@ -1,7 +1,7 @@
 """Classification: calibrated probabilities, and the class that they choose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,11 +18,13 @@ from denselet.metrics.metric import Metric
 from denselet.table.heads import class_scores
 from denselet.table.heads.head import BaselineModel, Head, Predictions
 from denselet.table.heads.scores import Score
-from denselet.table.options import ModelOptions
+from denselet.table.heads.thresholds import Curve, Goal, parse_goal, positive_index
+from denselet.table.names import some
+from denselet.table.options import ModelOptions, Threshold
 
 MAX_CLASSES = 1000
 MIN_ROWS_TO_CALIBRATE = 50
-THRESHOLD_GOALS = ("f1", "balanced_accuracy")
+_SELDOM = 0.05  # Predictions of a class, for each row that is in it.
 
 
 @dataclass
@@ -36,7 +38,14 @@ class Classes(Head):
 
     labels: list[Any]
     temperature: float = 1.0
-    threshold: float = 0.5  # On the second class's probability, when there are two.
+    # With two classes:
+    threshold: float = 0.5  # On the positive class's probability.
+    positive: int = 1  # Its index in `labels`.
+    goal: Goal | None = None  # What the threshold was chosen for.
+    curve: Curve | None = None  # Of held-out rows, to choose another threshold by.
+
+    def __post_init__(self) -> None:
+        self.curve = self.curve and Curve(*self.curve)  # JSON has a list.
 
     @classmethod
     def fit(cls, target: pd.Series, options: ModelOptions) -> Self:
@@ -45,14 +54,33 @@ class Classes(Head):
             raise ValueError(
                 f"Expected 2 to {MAX_CLASSES:,} classes in y, but got {len(labels):,} class(es)."
             )
-        if (goal := options.threshold) is not None and (
-            goal not in THRESHOLD_GOALS or len(labels) > 2
-        ):
+        head = cls(labels)
+        head.goal = head._goal(options.threshold)
+        if len(labels) == 2 or options.positive is not None:
+            counts = head._counts(target).tolist()
+            head.positive = positive_index(labels, counts, options.positive)
+        return head
+
+    def with_threshold(self, asked: Threshold) -> Self:
+        goal = self._goal(asked)
+        if goal and "cut" not in goal and not self.curve:
             raise ValueError(
-                f"Expected a `threshold` among {THRESHOLD_GOALS}, and two classes, but got "
-                f"{goal!r} and {len(labels)} classes."
+                f"Expected a number for `threshold`, but got {asked!r}, and this model keeps no "
+                "held-out scores to choose by. Give a number, or train a new model."
             )
-        return cls(labels)
+        return replace(self, goal=goal, threshold=self._cut(goal))
+
+    def _goal(self, asked: Threshold) -> Goal | None:
+        if asked is not None and len(self.labels) > 2:
+            raise ValueError(
+                f"A `threshold` needs two classes, but there are {len(self.labels)}. Leave it out."
+            )
+        return None if asked is None else parse_goal(asked)
+
+    def _cut(self, goal: Goal | None) -> float:
+        if goal and "cut" in goal:
+            return goal["cut"]
+        return self.curve.cuts[self.curve.best(goal)] if goal and self.curve else 0.5
 
     def strata(self, y: Array) -> Array:
         return y
@@ -133,9 +161,16 @@ class Classes(Head):
         if len(encoded) >= MIN_ROWS_TO_CALIBRATE:
             found = minimize_scalar(cost, bounds=(-1, 1), options={"xatol": 0.01})
             self.temperature = round(float(np.exp(found.x)), 2)
-        if options.threshold:
-            second = np.exp(_log_softmax(members / self.temperature)[:, 1])
-            self.threshold = _best_threshold(second, encoded, weights, options.threshold)
+        if len(self.labels) > 2:
+            return
+        classes = self.classes_of(encoded)
+        if options.class_weight:  # A precision should hold for the classes as they come.
+            means = (np.bincount(classes, weights) / np.bincount(classes).clip(1))[classes]
+            weights = np.divide(weights, means, out=np.ones(len(means)), where=means > 0)
+        chances = np.exp(_log_softmax(members / self.temperature)[:, self.positive])
+        self.curve = Curve.of(chances, classes == self.positive, weights / weights.mean())
+        self.goal = self._goal(options.threshold)
+        self.threshold = self._cut(self.goal)
 
     def decode(self, outputs: Array) -> Array:
         return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
@@ -143,7 +178,8 @@ class Classes(Head):
     def decide(self, probabilities: Any, argmax: Any = np.argmax) -> Any:
         """Each row's index in `labels`, from an array or a tensor."""
         if len(self.labels) == 2:
-            return (probabilities[:, 1] > self.threshold) * 1
+            above = (probabilities[:, self.positive] > self.threshold) * 1
+            return above if self.positive else 1 - above
         return argmax(probabilities, axis=1)
 
     def predictions(self, decoded: Array) -> Predictions:
@@ -159,8 +195,8 @@ class Classes(Head):
         return results.assign(explained=labels[self.explained(decoded)]) if explain else results
 
     def explained(self, decoded: Array) -> Array:
-        """The second of two classes, or else the class that is predicted."""
-        return np.ones(len(decoded), np.intp) if self.units == 1 else decoded.argmax(axis=1)
+        """The positive one of two classes, or else the class that is predicted."""
+        return np.full(len(decoded), self.positive) if self.units == 1 else decoded.argmax(axis=1)
 
     def export_outputs(self, outputs: Tensor) -> dict[str, Tensor]:
         return {"probabilities": outputs, "label": self.decide(outputs, ops.argmax)}
@@ -175,11 +211,61 @@ class Classes(Head):
         actual, chosen = (indices_among(labels, x) % size for x in (truth, predictions.values))
         known = self.decode(predictions.probabilities.to_numpy(float))
         padded = np.pad(known, ((0, 0), (0, size - len(self.labels))))
-        judged = [1] if self.units == 1 else list(range(size))
+        judged = [self.positive] if self.units == 1 else list(range(size))
         return class_scores.Outcomes(actual, chosen, padded, judged, binned=sample is not None)
 
+    def totals(
+        self, truth: pd.Series, predictions: Predictions, sample: pd.Series | None = None
+    ) -> dict[str, Array]:
+        """With the rows that are truly and supposedly in each class, for `missed_classes`."""
+        counts = [self._counts(each) for each in (truth, predictions.values)]
+        return super().totals(truth, predictions, sample) | {"counts": np.array(counts)}
+
+    def missed_goal(self) -> list[str]:
+        """A warning if the threshold does not give what was asked of it."""
+        if not self.goal or "cut" in self.goal:
+            return []
+        if not self.curve:
+            return ["The threshold stays at 0.5, as no held-out row is in one of the classes."]
+        reached = self.curve.rates()[0][self.curve.best(self.goal)]
+        if reached >= (asked := self.goal.get("precision", 0)):
+            return []
+        return [
+            f"No threshold gives a precision of {asked:g} for the class "
+            f"{self.labels[self.positive]!r} on held-out training rows. The nearest is "
+            f"{reached:.3g}, at {self.threshold:.3g}, which is used."
+        ]
+
+    def missed_classes(
+        self, totals: dict[str, Array], truth: pd.Series, predictions: Predictions
+    ) -> list[str]:
+        """A warning if rows of a class were tested, and it was all but never predicted."""
+        actual, chosen = totals["counts"]
+        if not len(missed := np.flatnonzero(chosen < _SELDOM * actual)):
+            return []
+        said = (
+            f"The model {'almost ' * bool(chosen[missed].any())}never predicts "
+            f"{some([self.labels[i] for i in missed])}, the class of {actual[missed].sum():,} of "
+            "these rows."
+        )
+        if len(self.labels) > 2:
+            return [f"{said} Training with --class-weight balanced favours rare classes."]
+        assert predictions.probabilities is not None
+        chances = predictions.probabilities.to_numpy()[:, self.positive]
+        tested = Curve.of(chances, self.y(truth) == self.positive, np.ones(len(truth)))
+        for curve in filter(None, (self.curve, tested)):  # Test rows are the last resort.
+            for goal in ("f1", "balanced_accuracy"):
+                cut = float(f"{curve.cuts[curve.best({goal: 1})]:.3g}")
+                share = np.mean((chances > cut) == (missed[0] == self.positive))
+                if _SELDOM * actual[missed[0]] / actual.sum() < share < 1:
+                    return [f"{said} With --threshold {cut:g} it would, in {share:.1%} of all."]
+        return [said]
+
+    def _counts(self, labels: Any) -> Array:
+        return np.bincount(self.y(labels) + 1, minlength=len(self.labels) + 1)[1:]
+
     def guess(self, known: pd.Series, rows: int) -> Predictions:
-        counts = np.bincount(self.y(known) + 1, minlength=len(self.labels) + 1)[1:]
+        counts = self._counts(known)
         counts += not counts.any()  # A file to evaluate may hold none of the model's classes.
         return self.uncalibrated().predictions(np.tile(counts / counts.sum(), (rows, 1)))
 
@@ -205,10 +291,13 @@ class Classes(Head):
         return np.exp(_log_softmax(np.outer(margins, [0, 1]) if margins.ndim == 1 else margins))
 
     def uncalibrated(self) -> Self:
-        return type(self)(self.labels)
+        return type(self)(self.labels, positive=self.positive)
 
     def summary(self) -> dict[str, Any]:
-        return {"task": "binary" if self.units == 1 else "multiclass", "classes": self.labels}
+        if self.units > 1:
+            return {"task": "multiclass", "classes": self.labels}
+        cut = {"positive": self.labels[self.positive], "threshold": self.threshold}
+        return {"task": "binary", "classes": self.labels, **cut}
 
 
 def indices_among(classes: Any, labels: Any) -> Array:
@@ -222,16 +311,3 @@ def _log_softmax(logits: Array) -> Array:
     from scipy.special import log_softmax  # Not at the top, as `predict` starts faster without it.
 
     return np.asarray(log_softmax(logits, axis=1))
-
-
-def _best_threshold(probabilities: Array, truths: Array, weights: Array, goal: str) -> float:
-    order = np.argsort(-probabilities)
-    ranked, truths, weights = probabilities[order], truths[order], weights[order]
-    hits, alarms = np.cumsum(weights * truths), np.cumsum(weights * (1 - truths))
-    if goal == "f1":
-        scores = hits / (hits + alarms + hits[-1])
-    else:
-        scores = hits * alarms[-1] - alarms * hits[-1]
-    below = np.append(ranked[1:], 0)
-    best = np.where(ranked > below, scores, -np.inf).argmax()  # Equal probabilities stay together.
-    return float(ranked[best] + below[best]) / 2
