@@ -44,3 +44,14 @@ def test_networks(release, suffix):
     load = denselet.models.load_model
     model = pickle.loads(path.read_bytes()) if suffix == "pickle" else load(path)
     np.testing.assert_allclose(model.predict(rows[:, :5], verbose=0), rows[:, 5:], **CLOSE)
+
+
+def test_the_positive_class_stays_the_last_and_its_cut_can_be_a_number(release):
+    rows = denselet.read_table(release / "rows.csv")
+    pickled = pickle.loads((release / "sold/estimator.pickle").read_bytes())
+    for model in (pickled, denselet.load(release / "sold/model.denselet")):
+        assert model.positive_ == model.classes_[-1]
+        assert set(model.set_params(threshold=0).predict(rows)) == {model.positive_}
+        assert model.drift(rows) == {}
+        with pytest.raises(ValueError, match="keeps no held-out scores"):
+            model.set_params(threshold="recall=0.7")

@@ -342,6 +342,16 @@ def test_gaps_survive_fast_math(awkward):
     check_table_in_c(*awkward, flags=["-O3", "-ffast-math"])
 
 
+def test_infinity_is_a_gap_and_the_first_class_may_be_positive():
+    x = pd.DataFrame({"a": normal(300), "long": 1e9 + np.arange(300) // 2})
+    model = TableClassifier(layers=[8], epochs=3).fit(x, np.where(x["a"] > 1, "bad", "good"))
+    model.set_params(threshold="recall=0.7")
+    x.iloc[0, 0] = x.iloc[1, 1] = np.inf
+    assert_allclose(model.predict_proba(x), model.predict_proba(x.replace(np.inf, np.nan)))
+    check_table_in_onnx(model, x[:60])
+    check_table_in_c(model, x[:60], ["-O3", "-ffast-math"])
+
+
 def test_a_chosen_threshold_and_a_plain_network():
     x = pd.DataFrame({"a": normal(300), "kind": list("abc") * 100})
     model = TableClassifier(layers=[8], epochs=3, threshold="f1").fit(x, x["a"] > 1)

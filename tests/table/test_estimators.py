@@ -80,7 +80,7 @@ def test_new_gaps_categories_and_extremes_work_and_are_counted(regressor):
     odd = NEW_X[:4].assign(town=["Rome", None, "Lima", "Oslo"], size=[1, 1, np.nan, np.inf])
     assert (abs(regressor.predict(odd) - Y.mean()) < 8).all()
     assert regressor.novelties(odd) == {
-        "size": {"new gaps": 1},
+        "size": {"new gaps": 2},
         "town": {"new gaps": 1, "new or rare categories": 1},
     }
 

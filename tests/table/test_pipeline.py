@@ -65,7 +65,10 @@ def test_scores_equal_scikit_learns():
         {
             "accuracy": metrics.accuracy_score(truth, chosen),
             "auc": metrics.roc_auc_score(truth, chances, multi_class="ovr"),
+            "precision": metrics.precision_score(truth, chosen, average="macro"),
+            "recall": metrics.recall_score(truth, chosen, average="macro"),
             "f1": metrics.f1_score(truth, chosen, average="macro"),
+            "average_precision": metrics.average_precision_score(truth, chances),
             "log_loss": metrics.log_loss(truth, chances),
         }
     )

@@ -45,7 +45,7 @@ def evaluate(
     )
     with on_cluster(scheduler):
         rows = testing.read_test_rows(file, reading, trained.encoder.columns, truth)
-        test = testing.evaluate(trained, rows)
+        test = testing.evaluate(trained, rows, drift=True)
     summary = test.summary()
     if report:
         from denselet.report.models import evaluation_report

@@ -23,12 +23,19 @@ def remarks(notes: Iterable[str], warnings: Iterable[str] = ()) -> None:
 
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[int]) -> None:
     """Print a table, with the columns at the positions in `right` aligned to the right."""
-    table = Table(box=None, padding=(0, 1))
+    table, rows = Table(box=None, padding=(0, 1)), list(rows)
     for position, title in enumerate(header):
         table.add_column(title, justify="right" if position in right else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(_plain, row))
-    Console().print("", table, "")
+    console, figures = Console(), range(1, len(header))
+    needed = console.measure(table, options=console.options.update_width(10_000)).maximum
+    if needed <= console.width or len(figures) < 2 or list(right) != list(figures):
+        console.print("", table, "")
+        return
+    for half in (figures[: len(figures) // 2], figures[len(figures) // 2 :]):  # Break no figure.
+        titles, *lines = ([line[0], *(line[i] for i in half)] for line in (header, *rows))
+        grid(titles, lines, range(1, len(titles)))
 
 
 def scores(summary: Mapping[str, Any]) -> None:

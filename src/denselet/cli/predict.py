@@ -53,11 +53,11 @@ def predict(
     predictions = FilePredictions(trained, file, reading, kept, interval, explain)
     with on_cluster(scheduler):
         write_table(predictions, out)
-    about = trained.head.summary()
+    about, summary = trained.head.summary(), predictions.summary()
     if as_json:
-        cut = {name: about[name] for name in ("positive", "threshold") if name in about}
-        print(to_json({"out": out, **cut, **predictions.summary()}))
+        cut = {name: x for name, x in about.items() if name in ("positive", "threshold")}
+        print(to_json({"out": out, **cut, **summary}))
         return
     output.threshold(about)
-    output.remarks(predictions.notes, predictions.warnings)
+    output.remarks(summary["notes"], summary["warnings"])
     output.say(f"Wrote {predictions.rows:,} predictions to {out}")

@@ -104,9 +104,10 @@ def _take_columns(b: Builder, encoder: "Encoder") -> str:
     parts, remainders = [], []
     for part in encoder.parts:
         x, centring, vocabulary = part.column.name, part.centring, part.vocabulary()
-        b.inputs.append(
-            _value_info(x, object if vocabulary else "float64" if centring else "float32")
-        )
+        dtype = "float64" if centring else "float32"
+        b.inputs.append(_value_info(x, object if vocabulary else dtype))
+        if encoder.finite and not vocabulary:
+            x = b.add("Where", b.add("IsInf", x), b.constant(np.nan, dtype), x)
         if centring:
             origin, scale = (b.constant(number, "float64") for number in centring)
             precise = b.add("Mul", b.add("Sub", x, origin), scale)

@@ -21,6 +21,8 @@ from denselet.table.columns.clues import Clues
 from denselet.table.columns.inference import infer_frame
 from denselet.table.columns.parsing import read_column
 from denselet.table.data import Dataset, Rows
+from denselet.table.drift import DriftWarning, Findings
+from denselet.table.encoding import Raw
 from denselet.table.explanation.shapley import explain
 from denselet.table.fitting import fit_model
 from denselet.table.fitting.ensemble import Searcher
@@ -161,6 +163,15 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         frame = self.match_columns(X)
         return self.model_.encoder.novelties(frame)
 
+    def drift(self, X: Any) -> dict[str, dict[str, dict[str, Any]]]:
+        """By column, the figures of what is unlike training: `out_of_range`, `moved`, `missing`."""
+        return self._findings(self._raw(X)).figures
+
+    def out_of_range(self, X: Any) -> Array:
+        """Whether each row has a value far outside those of training."""
+        raw = self._raw(X)
+        return self.model_.monitor.far_rows(raw)
+
     def explain(self, rows: Any) -> pd.DataFrame:
         """Each column's contribution to each prediction, and the `baseline` that they add to.
 
@@ -235,9 +246,18 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         for warning in self.model_.warnings:
             warn(warning)
 
-    def _outputs(self, X: Any) -> Array:
+    def _raw(self, X: Any) -> Raw:
         frame = self.match_columns(X)
-        return self.model_.run(self.model_.encoder.raw(frame))
+        return self.model_.encoder.raw(frame)
+
+    def _findings(self, raw: Raw) -> Findings:
+        return Findings.of(self.model_.monitor, self.model_.monitor.tally(raw))
+
+    def _outputs(self, X: Any) -> Array:
+        raw = self._raw(X)
+        if not self.model_.monitor.is_quiet(raw) and (found := self._findings(raw).warnings):
+            warn(" ".join(found), DriftWarning)
+        return self.model_.run(raw)
 
 
 class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]

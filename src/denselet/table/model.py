@@ -18,6 +18,7 @@ from denselet.runtime.batches import run_all
 from denselet.runtime.step import ROWS_PER_PREDICTION, Step
 from denselet.saving import archive, model_from_bytes, model_to_bytes
 from denselet.table.columns import Column
+from denselet.table.drift import Findings, Monitor, Reference
 from denselet.table.encoding import Encoder, Raw
 from denselet.table.heads import HEADS, Classes, Head, Predictions
 from denselet.table.options import ModelOptions, Threshold
@@ -46,6 +47,7 @@ class TableModel:
     named: bool = True  # Whether the training table had names for its columns.
     settings: dict[str, Any] = field(default_factory=dict)  # Of `ModelOptions`.
     notes: list[str] = field(default_factory=list)  # On the training rows. They are not saved.
+    reference: Reference | None = None  # The training rows in summary. Older models have none.
 
     def __post_init__(self) -> None:
         """Keep no label but those that the encoder learned, as a model may be shared."""
@@ -58,6 +60,14 @@ class TableModel:
         """The table model that `model` is, or that a fitted estimator holds."""
         inner = getattr(model, "model_", model)
         return inner if isinstance(inner, cls) else None
+
+    def describing(self, features: pd.DataFrame) -> Self:
+        """The same model, with these as the rows that new ones are compared with."""
+        return replace(self, reference=Reference.of(self.encoder, self.encoder.raw(features)))
+
+    @property
+    def monitor(self) -> Monitor:
+        return Monitor(self.encoder, self.reference)
 
     def with_threshold(self, threshold: Threshold) -> Self:
         """The same networks, with another cut between the two classes."""
@@ -125,6 +135,7 @@ class TableModel:
             networks = [_network(name, members[name], custom_objects) for name in names]
             model = cls.from_manifest(manifest, networks, [])
             model._step  # noqa: B018  Parts that do not fit together should fail here.
+            Findings.of(model.monitor, model.monitor.tally(model.encoder.typical_row()[None]))
             return model
 
     @classmethod
@@ -132,9 +143,9 @@ class TableModel:
         about, head = data["about"], HEADS[data["task"]](**data["head"])
         columns, target = [Column(**c) for c in about["columns"]], Column(**about["target"])
         described = columns, target, about["named"], about["settings"], notes
-        return cls(
-            Encoder.from_json(data["encoder"]), head, networks, data["histories"], *described
-        )
+        reference = Reference.from_json(data["reference"]) if data.get("reference") else None
+        encoder = Encoder.from_json(data["encoder"])
+        return cls(encoder, head, networks, data["histories"], *described, reference)
 
     def _manifest(self) -> dict[str, Any]:
         return {
@@ -143,6 +154,7 @@ class TableModel:
             "task": self.head.task,
             "head": vars(self.head),
             "encoder": self.encoder.to_json(),
+            "reference": self.reference and asdict(self.reference),
             "histories": self.histories,
             "about": {
                 "columns": [asdict(column.knowing(())) for column in self.columns],

@@ -3,7 +3,6 @@
 This takes the model without its estimator, as importing scikit-learn would double a short run.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from denselet.table import cluster
+from denselet.table.drift import OUT_OF_RANGE, Findings, Tally
+from denselet.table.encoding import Raw
 from denselet.table.explanation.shapley import BASELINE, shapley_values
 from denselet.table.model import TableModel
 from denselet.table.names import require_columns, some
-from denselet.table.novelties import Novelties, count_novelties, novelty_notes
 from denselet.table.reading import ReadOptions, read_chunks
 from denselet.table.reading.files import find_files, naming
 
@@ -24,7 +24,7 @@ from denselet.table.reading.files import find_files, naming
 class _Chunk(NamedTuple):
     results: pd.DataFrame
     notes: list[str]
-    novelties: Novelties
+    tally: Tally
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class _Request:
 
 
 class FilePredictions:
-    """A row of predictions for each row at `path`. `rows` and `notes` grow as it is read."""
+    """A row of predictions for each row at `path`. Its `summary` grows as it is read."""
 
     def __init__(
         self,
@@ -54,24 +54,23 @@ class FilePredictions:
         self._request = _Request(model, files, options, keep, interval, explain)
         self.rows = 0
         self._notes: dict[str, None] = {}
-        self._novelties: Novelties = Counter()
-
-    @property
-    def notes(self) -> list[str]:
-        return [*self._notes, *novelty_notes(self._novelties)]
-
-    @property
-    def warnings(self) -> list[str]:
-        return self._request.model.warnings
+        self._tally = Tally()
 
     def summary(self) -> dict[str, Any]:
-        return {"rows": self.rows, "notes": self.notes, "warnings": self.warnings}
+        model = self._request.model
+        drift = Findings.of(model.monitor, self._tally)
+        return {
+            "rows": self.rows,
+            "notes": [*self._notes, *drift.notes],
+            "warnings": [*model.warnings, *drift.warnings],
+            "drift": drift.figures,
+        }
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        for results, notes, novelties in self._chunks():
+        for results, notes, tally in self._chunks():
             self.rows += len(results)
             self._notes |= dict.fromkeys(notes)
-            self._novelties += novelties
+            self._tally += tally
             yield results
 
     def _chunks(self) -> Iterator[_Chunk]:
@@ -93,22 +92,24 @@ def _predict_file(request: _Request, file: Path) -> list[_Chunk]:
 
 
 def _predict_chunks(request: _Request, file: Path) -> Iterator[_Chunk]:
-    encoder, keep = request.model.encoder, request.keep
+    encoder, monitor, keep = request.model.encoder, request.model.monitor, request.keep
     needed = [used.name for used in encoder.columns]
     with naming(file, request.files):
         for table in read_chunks(file, request.options, encoder.columns, as_written=keep):
             lacking = [name for name in keep if name not in table.written]
             require_columns([*needed, *lacking], list(table.frame.columns), file.name)
-            results = _results(request, table.frame).set_axis(table.frame.index)
+            raw = encoder.raw(table.frame)
+            results = _results(request, raw).set_axis(table.frame.index)
+            if monitor.reference:
+                results[OUT_OF_RANGE] = monitor.far_rows(raw)
             if clashes := [name for name in keep if name in results]:
                 raise ValueError(f"Cannot keep {some(clashes)}, as the predictions use that name.")
             kept = pd.DataFrame({name: table.written[name] for name in keep}, results.index)
-            yield _Chunk(kept.join(results), table.notes, count_novelties(encoder, table.frame))
+            yield _Chunk(kept.join(results), table.notes, monitor.tally(raw, table.frame))
 
 
-def _results(request: _Request, features: pd.DataFrame) -> pd.DataFrame:
+def _results(request: _Request, raw: Raw) -> pd.DataFrame:
     model = request.model
-    raw = model.encoder.raw(features)
     results = model.head.columns(model.run(raw), request.interval, request.explain)
     if not request.explain:
         return results

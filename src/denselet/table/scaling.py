@@ -32,7 +32,7 @@ class Distribution(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> Self:
-        distinct, counts = _microaggregated(values[~np.isnan(values)])
+        distinct, counts = microaggregated(values[~np.isnan(values)])
         quartiles = distinct[np.searchsorted(np.cumsum(counts) / counts.sum(), [0.25, 0.5, 0.75])]
         # A value weighs the root of its count, so that a very common one leaves room for the rest.
         weights = np.sqrt(counts)
@@ -116,7 +116,7 @@ def _difference(parts: Sequence[Tensor], others: Sequence[Any]) -> Tensor:
     return reduce(ops.add, map(ops.subtract, parts, others))
 
 
-def _microaggregated(values: Floats) -> tuple[Floats, NDArray[np.int64]]:
+def microaggregated(values: Floats) -> tuple[Floats, NDArray[np.int64]]:
     """The distinct values and their counts, without any value that only one row has.
 
     A model is shared, and such a value may be a member's number or salary. Two that are neighbours

@@ -57,6 +57,8 @@ def of_table(formula: Formula, encoder: "Encoder", prefix: str, names: Names) ->
             tables += definitions
             kind, value = "const char *", f"code_of({value}, &{name})"
             longest = max(longest, length)
+        elif encoder.finite:
+            value = f"(isinf({value}) ? NAN : {value})"
         line = f"raw[{i}] = {value};"
         if part.centring:
             origin, scale = map(float, part.centring)

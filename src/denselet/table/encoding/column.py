@@ -1,7 +1,7 @@
 """What each kind of column tells the encoder."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
@@ -34,6 +34,7 @@ class ColumnEncoder(ABC):
     column: Column
     had_missing: bool
     centring: Centring | None = None  # Set if float32 is too coarse for the column.
+    ordered: bool = field(default=False, kw_only=True)  # It always grows, so it never drifts.
 
     def __post_init__(self) -> None:
         self.centring = self.centring and Centring(*self.centring)  # JSON has a list.

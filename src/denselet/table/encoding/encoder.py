@@ -47,13 +47,14 @@ _ROWS_IN_CACHE = 4096
 class Encoder:
     parts: list[ColumnEncoder]
     scaler: Scaler | None = None
+    finite: bool = False  # Whether infinity is a missing value. Older models learned it as large.
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, columns: Sequence[Column]) -> tuple[Self, Raw]:
         """Learn from the training rows, and return their raw numbers too."""
         parts, numbers = [], []
         for column in columns:
-            values = parse(frame[column.name], column)
+            values = _finite(parse(frame[column.name], column))
             parts.append(KINDS[column.kind].fit(column, values))
             numbers.append(parts[-1].raw(values))
         raw = _stack(numbers, len(frame))
@@ -65,7 +66,7 @@ class Encoder:
             if part.input == "numbers":
                 part.centre(distribution := Distribution.of(column_values[sample]))
                 quantities.append(as_seen(distribution, part.centring))
-        encoder = cls(parts)
+        encoder = cls(parts, finite=True)
         if any(part.derives_features for part in parts):
             derived = run_formula(
                 lambda x: encoder._derived(x)["numbers"], encoder.narrow(raw[sample])
@@ -110,7 +111,10 @@ class Encoder:
             or part.raw(parse(frame[part.column.name], part.column))
             for part in self.parts
         ]
-        return _stack(numbers, len(frame))
+        raw = _stack(numbers, len(frame))
+        if self.finite:
+            raw[np.isinf(raw)] = nan
+        return raw
 
     def narrow(self, raw: Raw) -> Narrow:
         """The formula's input: each column as float32, then the remainder of each centred one."""
@@ -167,7 +171,8 @@ class Encoder:
         self._require_columns(frame)
         found = {}
         for part in self.parts:
-            counts = part.novelties(parse(frame[part.column.name], part.column))
+            values = parse(frame[part.column.name], part.column)
+            counts = part.novelties(_finite(values) if self.finite else values)
             if any(counts.values()):
                 found[part.column.name] = {what: count for what, count in counts.items() if count}
         return found
@@ -176,6 +181,7 @@ class Encoder:
         return {
             "parts": list(map(asdict, self.parts)),
             "scaler": self.scaler and self.scaler.to_json(),
+            "finite": self.finite,
         }
 
     @classmethod
@@ -184,7 +190,8 @@ class Encoder:
         if "parts" not in data:
             return cls(_parts_of_format_1(data, [Column(**c) for c in data["columns"]]), scaler)
         described = ({**part, "column": Column(**part["column"])} for part in data["parts"])
-        return cls([KINDS[part["column"].kind](**part) for part in described], scaler)
+        parts = [KINDS[part["column"].kind](**part) for part in described]
+        return cls(parts, scaler, data.get("finite", False))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "parts" not in state:
@@ -229,6 +236,12 @@ class Featurizer:
 def run_formula(formula: Any, narrow: Narrow) -> list[Narrow]:
     """Compile a formula, and run it over all the rows."""
     return run_all(Step(formula, [(None, narrow.shape[1])]), [narrow], ROWS_PER_PREDICTION)
+
+
+def _finite(values: pd.Series) -> pd.Series:
+    if values.dtype.kind == "f" and (infinite := np.isinf(values.to_numpy())).any():
+        return values.mask(infinite)
+    return values
 
 
 def _stack(columns: Sequence[Any], rows: int) -> Raw:

@@ -12,12 +12,12 @@ import pandas as pd
 from denselet.data.rows import Array
 from denselet.table.columns import Column
 from denselet.table.data import Dataset, Files, Roles, Rows
+from denselet.table.drift import Findings, Monitor, Tally
 from denselet.table.heads import Classes, Head, Predictions
 from denselet.table.heads.scores import Scores, finished
 from denselet.table.heads.targets import Target
 from denselet.table.model import TableModel
 from denselet.table.names import some
-from denselet.table.novelties import Novelties, count_novelties, novelty_notes
 from denselet.table.reading import ReadOptions
 from denselet.table.reading.files import Source, sources_of
 
@@ -42,6 +42,7 @@ class Evaluation:
     notes: list[str]
     warnings: list[str]
     dropped_rows: int = 0
+    drift: Findings | None = None  # If it was looked for.
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -52,6 +53,7 @@ class Evaluation:
             "rows": {"test": self.whole.rows, "dropped": self.dropped_rows},
             "notes": self.notes,
             "warnings": self.warnings,
+            **({"drift": self.drift.figures} if self.drift else {}),
         }
 
 
@@ -72,14 +74,20 @@ def read_test_rows(
     return TestRows(data, dropped, notes + [note] * bool(dropped))
 
 
-def evaluate(model: TableModel, test: TestRows, known: pd.Series | None = None) -> Evaluation:
-    """The baseline sees the `known` targets. With none, it sees the test rows' own."""
+def evaluate(
+    model: TableModel, test: TestRows, known: pd.Series | None = None, drift: bool = False
+) -> Evaluation:
+    """The baseline sees the `known` targets. With none, it sees the test rows' own.
+
+    With `drift`, the rows are also compared with those that the model was trained on.
+    """
+    monitor = model.monitor if drift else Monitor(model.encoder, None)
     head, rows, notes = model.head, test.data.rows, list(test.notes)
-    predictions, seen = model.predictions(rows.features), rows.target if known is None else known
-    tally = _Tally.of(model, rows, predictions, seen)
+    seen = rows.target if known is None else known
+    predictions, tally = _predict(model, monitor, rows, seen)
     results = whole = tally.results(head)
     if test.data.files:
-        parts = test.data.map(_tally_chunks, (model, seen, rows.target))
+        parts = test.data.map(_tally_chunks, (model, monitor, seen, rows.target))
         tally = reduce(operator.add, filter(None, parts))
         whole = tally.results(head)
         figures = ", ".join(f"{name} {x:.4g}" for name, x in whole.scores.items() if x is not None)
@@ -98,9 +106,10 @@ def evaluate(model: TableModel, test: TestRows, known: pd.Series | None = None) 
     # A baseline that saw the answers is hard to beat.
     if known is not None and (whole.scores[head.error] or 0) > (whole.baseline[head.error] or 0):
         warnings.append(f"The model's {head.error} is worse than the baseline's.")
-    notes += novelty_notes(tally.novelties)
+    found = Findings.of(monitor, tally.drift)
+    notes, warnings = notes + found.notes, warnings + found.warnings
     described = predictions, results.scores, results.baseline, whole, notes, warnings, test.dropped
-    return Evaluation(head, rows.features, rows.target, *described)
+    return Evaluation(head, rows.features, rows.target, *described, found if drift else None)
 
 
 @dataclass
@@ -110,38 +119,37 @@ class _Tally:
     rows: int
     totals: list[dict[str, Array]]  # The model's, and the baseline's.
     unseen: Counter[Any]
-    novelties: Novelties
-
-    @classmethod
-    def of(
-        cls,
-        model: TableModel,
-        rows: Rows,
-        predictions: Predictions,
-        known: pd.Series,
-        sample: pd.Series | None = None,
-    ) -> "_Tally":
-        head, target = model.head, rows.target
-        guess = head.guess(known, len(rows))
-        totals = [head.totals(target, each, sample) for each in (predictions, guess)]
-        unseen = Counter(target[head.classes_of(head.y(target)) < 0].tolist())
-        return cls(len(rows), totals, unseen, count_novelties(model.encoder, rows.features))
+    drift: Tally
 
     def __add__(self, other: "_Tally") -> "_Tally":
         pairs = zip(self.totals, other.totals, strict=True)
         totals = [{name: ours[name] + theirs[name] for name in ours} for ours, theirs in pairs]
-        counts = self.unseen + other.unseen, self.novelties + other.novelties
+        counts = self.unseen + other.unseen, self.drift + other.drift
         return _Tally(self.rows + other.rows, totals, *counts)
 
     def results(self, head: Head) -> Results:
         return Results(self.rows, *(finished(head.scores, each) for each in self.totals))
 
 
+def _predict(
+    model: TableModel,
+    monitor: Monitor,
+    rows: Rows,
+    known: pd.Series,
+    sample: pd.Series | None = None,
+) -> tuple[Predictions, _Tally]:
+    head, target, raw = model.head, rows.target, model.encoder.raw(rows.features)
+    predictions, guess = head.predictions(model.predict(raw)), head.guess(known, len(rows))
+    totals = [head.totals(target, each, sample) for each in (predictions, guess)]
+    unseen = Counter(target[head.classes_of(head.y(target)) < 0].tolist())
+    return predictions, _Tally(len(rows), totals, unseen, monitor.tally(raw, rows.features))
+
+
 def _tally_chunks(
-    job: tuple[TableModel, pd.Series, pd.Series], chunks: Iterable[Rows]
+    job: tuple[TableModel, Monitor, pd.Series, pd.Series], chunks: Iterable[Rows]
 ) -> _Tally | None:
-    (model, known, sample), total = job, None
+    (model, monitor, known, sample), total = job, None
     for rows in chunks:
-        tally = _Tally.of(model, rows, model.predictions(rows.features), known, sample)
+        _, tally = _predict(model, monitor, rows, known, sample)
         total = total + tally if total else tally
     return total

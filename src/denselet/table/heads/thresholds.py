@@ -37,7 +37,7 @@ def parse_goal(asked: Any) -> Goal:
     if asked in ("f1", "balanced_accuracy"):
         return {asked: 1}
     with suppress(TypeError, ValueError):
-        pairs = asked.items() if isinstance(asked, Mapping) else [("cut", str(asked))]
+        pairs: Any = asked.items() if isinstance(asked, Mapping) else [("cut", str(asked))]
         if isinstance(asked, str) and "=" in asked:
             pairs = [pair.split("=") for pair in asked.split(",")]
         goal = {str(name).strip(): float(value) for name, value in pairs}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from denselet._outputs import first_bytes
 from denselet.table.columns import Column
+from denselet.table.drift import OUT_OF_RANGE
 from denselet.table.reading import ReadOptions, read_chunks
 
 _ROWS = 100
@@ -16,6 +17,7 @@ _ROWS = 100
 _RESULTS = re.compile(
     r"prediction\0(low\0high\0|(?P<classes>probability_[^\0]*\0){2,}(explained\0)?)?"
     r"(baseline\0(contribution_[^\0]*\0)+)?"
+    rf"({OUT_OF_RANGE}\0)?"
 )
 
 
