@@ -81,7 +81,12 @@ def test_classes_score_as_in_scikit_learn(shop):
     expected = {
         "accuracy": metrics.accuracy_score(truth, found["prediction"]),
         "auc": metrics.roc_auc_score(truth, found["probability_Yes"]),
+        "precision": metrics.precision_score(truth, found["prediction"], pos_label="Yes"),
+        "recall": metrics.recall_score(truth, found["prediction"], pos_label="Yes"),
         "f1": metrics.f1_score(truth, found["prediction"], pos_label="Yes"),
+        "average_precision": metrics.average_precision_score(
+            truth == "Yes", found["probability_Yes"]
+        ),
         "log_loss": metrics.log_loss(truth, found["probability_Yes"]),
     }
     assert report["test"] == pytest.approx(expected, rel=1e-5)
@@ -121,7 +126,11 @@ def test_labels_come_back_as_written(shop, spellings, labels):
     run(f"train t.csv --target sold {QUICK}")
     run("predict t-model t.csv --out p.csv")
     found = as_text("p.csv")
-    assert list(found) == ["prediction", *(f"probability_{label}" for label in labels)]
+    assert list(found) == [
+        "prediction",
+        *(f"probability_{label}" for label in labels),
+        "out_of_range",
+    ]
     assert len(found) == 200
     assert set(found["prediction"]) <= set(labels)
     assert "not seen" not in run("evaluate t-model t.csv")

@@ -162,4 +162,8 @@ def test_a_name_for_standard_output_appends_where_it_leads():
     with open("log", "a") as log:
         done = subprocess.run(command, stdout=log, stderr=subprocess.PIPE, text=True)
     lines = Path("log").read_text().splitlines()
-    assert (lines[:2], len(lines), "Wrote" in done.stderr) == (["before", "prediction"], 62, True)
+    assert (lines[:2], len(lines), "Wrote" in done.stderr) == (
+        ["before", "prediction,out_of_range"],
+        62,
+        True,
+    )

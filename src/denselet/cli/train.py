@@ -71,10 +71,8 @@ def train(
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop in this time. A search has 60.")
     ] = None,
-    threshold: Annotated[
-        Literal["f1", "balanced_accuracy"] | None,
-        Option(help="Choose the cut between two classes for this score."),
-    ] = None,
+    threshold: options.Threshold = None,
+    positive: options.Positive = None,
     layers: Annotated[
         str | None, Option(metavar="WIDTH,...", help="Train a plain network, such as 64,64.")
     ] = None,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from denselet.report import learning, selection, verdict
 from denselet.report.data import data
-from denselet.report.errors import errors
+from denselet.report.errors import about_classes, errors
 from denselet.report.page import Report, render
 from denselet.report.parts import Section, count, sample
 from denselet.report.privacy import RareClasses, privacy, without_cells
@@ -45,7 +45,7 @@ def training_report(
     if len(seen) < len(run.data):
         notes.append(f"Scores on training rows are for a sample of {len(seen):,}.")
     page = _Sections(model, test, rows, len(run.data) + len(test.target), with_rows)
-    warnings, notes = page.shareable(warnings), page.shareable(notes)
+    warnings, notes = page.shareable(warnings), about_classes(page.model) + page.shareable(notes)
     judge = verdict.deciding_score(test, bool(run.options.class_weight or run.options.threshold))
     sections = [
         verdict.verdict(test, baselines, judge, warnings, notes, run.test_groups),
@@ -64,7 +64,7 @@ def training_report(
 
 def evaluation_report(model: TableModel, test: Evaluation, source: str, with_rows: bool) -> Report:
     page = _Sections(model, test, Rows(test.features, test.target), len(test.target), with_rows)
-    remarks = page.shareable(test.warnings), page.shareable(test.notes)
+    remarks = page.shareable(test.warnings), about_classes(page.model) + page.shareable(test.notes)
     blind, judge = blind_guess(test, test.target), verdict.deciding_score(test)
     sections = [verdict.verdict(test, [blind], judge, *remarks), *page.on_the_model(None)]
     about = f"A saved model, tested on {count(len(test.target), 'row')} of {source}."

@@ -1,6 +1,6 @@
 """Score the whole pipeline on each of several folds of the training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,8 @@ def cross_validate(data: Dataset, head: Head, options: ModelOptions, count: int)
     splits = splitting.folds(data, count, options.random_state, strata, start=1 / (count + 1))
     if len(splits) < count:
         raise ValueError(f"The training rows are too few for --cv {count} ({how}). Try fewer.")
-    problem = data, type(head), options
+    # Left to itself, a fold might find the other class to be the rarer.
+    problem = data, type(head), replace(options, positive=head.summary().get("positive"))
     if data.files:  # One at a time, as each takes as much memory as a run.
         return CrossValidation(how, len(data), [_score(problem, split) for split in splits])
     return CrossValidation(how, len(data), parallel_map(_score, problem, splits))

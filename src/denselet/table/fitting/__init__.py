@@ -59,7 +59,9 @@ def fit_model(
     head.calibrate(outputs, targets, weights, options)
     networks, histories = [m.network for m in members], [m.history for m in members]
     described = data.columns, data.target, True, options.to_json(), examples.notes
-    return TableModel(encoder, head, networks, histories, *described)
+    return TableModel(encoder, head, networks, histories, *described).describing(
+        sample.rows.features
+    )
 
 
 def _with_counts(data: Dataset) -> Dataset:

@@ -56,7 +56,9 @@ class Numbers(Head):
     def fit(cls, target: pd.Series, options: ModelOptions) -> Self:
         if options.class_weight:
             raise ValueError("--class-weight needs classes, but the task is regression.")
-        if options.threshold:
+        if options.positive is not None:
+            raise ValueError("--positive needs two classes, but the task is regression.")
+        if options.threshold is not None:
             raise ValueError("--threshold needs two classes, but the task is regression.")
         y = np.sort(target.to_numpy(float))  # So that no rounding depends on the order of the rows.
         if (size := max(-y[0], y[-1])) and not 1 / LARGEST_TARGET <= size <= LARGEST_TARGET:
