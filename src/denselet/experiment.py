@@ -90,7 +90,8 @@ def train(
         scheduler (str, optional): The address of a Dask cluster to work on.
         progress (function, optional): Called with a stage's name, and its share done or None.
         command (str, optional): What the report gives as the way to reproduce the run.
-        **options: The command's other options, spelt as `test_size=0.3`. `features` and `drop`
+        **options: The command's other options, spelt as `test_size=0.3`. `--no-refit` is
+            `refit=False`. `features` and `drop`
             are lists, `types` and `class_weight` are dicts, and `test` may be a frame. The
             arguments of `TableEstimator`, such as `network`, work too.
     """

@@ -23,25 +23,46 @@ def remarks(notes: Iterable[str], warnings: Iterable[str] = ()) -> None:
 
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[int]) -> None:
     """Print a table, with the columns at the positions in `right` aligned to the right."""
-    table = Table(box=None, padding=(0, 1))
+    table, rows = Table(box=None, padding=(0, 1)), list(rows)
     for position, title in enumerate(header):
         table.add_column(title, justify="right" if position in right else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(_plain, row))
-    Console().print("", table, "")
+    console, figures = Console(), range(1, len(header))
+    needed = console.measure(table, options=console.options.update_width(10_000)).maximum
+    if needed <= console.width or len(figures) < 2 or list(right) != list(figures):
+        console.print("", table, "")
+        return
+    for half in (figures[: len(figures) // 2], figures[len(figures) // 2 :]):  # Break no figure.
+        titles, *lines = ([line[0], *(line[i] for i in half)] for line in (header, *rows))
+        grid(titles, lines, range(1, len(titles)))
 
 
 def scores(summary: Mapping[str, Any]) -> None:
     """Print the scores, notes and warnings of a training or an evaluation."""
     baseline = "always the mean" if summary["task"] == "regression" else "commonest class"
-    rows = [
-        (name, _score(value), _score(summary["baseline"][name]))
-        for name, value in summary["test"].items()
-    ]
-    grid(("", "model", f"baseline ({baseline})"), rows, right=(1, 2))
+    columns = {"model": summary["test"]}
+    if at_random := summary.get("random_split"):
+        columns["random split"] = at_random["test"]
+    columns[f"baseline ({baseline})"] = summary["baseline"]
+    columns |= {name.lower(): each for name, each in summary.get("naive", {}).items()}
+    rows = [(name, *(_score(each[name]) for each in columns.values())) for name in summary["test"]]
+    grid(("", *columns), rows, right=range(1, len(columns) + 1))
+    if at_random:
+        say(at_random["applies"])
     if summary["task"] == "binary":
-        say(f"f1 is for the class {summary['classes'][1]!r}.", "dim")
+        label = summary["positive"]
+        say(f"precision, recall, f1 and average_precision are for the class {label!r}.", "dim")
+    threshold(summary)
     remarks(summary["notes"], summary["warnings"])
+
+
+def threshold(summary: Mapping[str, Any]) -> None:
+    """Print the cut between two classes, if there is one."""
+    from denselet.table.display import threshold_note
+
+    if "threshold" in summary:
+        say(threshold_note(summary), "dim")
 
 
 def number(value: float | None) -> str:

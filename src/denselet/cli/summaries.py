@@ -13,6 +13,8 @@ def show_training(summary: dict[str, Any]) -> None:
         f"and tested on {rows['test']:,} others ({summary['split']})."
     )
     output.scores(summary)
+    if summary["refit"]:
+        output.say("After the test, the saved model learned from the test rows too.", "dim")
     if "search" in summary:
         output.say(summary["search"]["verdict"])
     if "cv" in summary:

@@ -31,6 +31,9 @@ _LOPSIDED = 0.8  # Past this share for one class, accuracy says little.
 _FEW_ROWS = 100
 _MEANINGS = {
     "f1": "Precision and recall in one",
+    "precision": "The share of its calls that are right",
+    "recall": "The share of the class that it finds",
+    "average_precision": "Precision over all thresholds",
     "log_loss": "Lower is better",
     "auc": "0.5 is chance, 1 is perfect",
 }
@@ -51,6 +54,7 @@ def verdict(
     warnings: Sequence[str],
     notes: Sequence[str],
     groups: pd.Series | None = None,
+    beside: Sequence[Part] = (),
 ) -> Section:
     names = ["mae", "rmse", "r2"] if judge == "rmse" else ["accuracy", "auc"][: 1 + _has_auc(test)]
     rival = max(baselines, key=lambda each: _merit(judge, each.scores))
@@ -71,16 +75,31 @@ def verdict(
             *warnings,
             f"With only {count(len(test.target), 'test row')}, scores are rough.",
         ]
-    drawn = "rows" if groups is None else "groups"
+    drawn = "rows" if groups is None or groups.name is None else "groups"
     method = f"Intervals come from the bootstrap: the test {drawn}, drawn again with replacement."
     parts: list[Part] = [
         Prose(_headline(test, ranges[names[0]]), "lead"),
+        *beside,
         _standing(test.scores, rival, judge, unsure=bool(gap and gap[0] <= 0 <= gap[1])),
         Tiles(tiles),
         *(Prose(warning, "warning") for warning in warnings),
         *(Prose(note, "note") for note in [*notes, method]),
     ]
     return Section("Verdict", parts)
+
+
+def at_random(run: Training) -> list[Part]:
+    """Which rows the headline is about, if they are not random ones, and what those would give."""
+    if not run.at_random:
+        return []
+    name = "mae" if "mae" in run.test.scores else deciding_score(run.test)
+    ours, theirs = (score_text(name, x[name]) for x in (run.test.scores, run.at_random.test))
+    return [
+        Prose(
+            f"The test rows are the {run.split}, where the {_in_a_sentence(name)} is {ours}. On a "
+            f"random split, a quick model's is {theirs}. {run.at_random.applies}"
+        )
+    ]
 
 
 def comparison(training: Training, baselines: Sequence[Baseline]) -> Section:

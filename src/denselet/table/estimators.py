@@ -21,12 +21,15 @@ from denselet.table.columns.clues import Clues
 from denselet.table.columns.inference import infer_frame
 from denselet.table.columns.parsing import read_column
 from denselet.table.data import Dataset, Rows
+from denselet.table.drift import DriftWarning, Findings
+from denselet.table.encoding import Raw
 from denselet.table.explanation.shapley import explain
-from denselet.table.fitting import fit_model
+from denselet.table.fitting import fit_model, with_counts
 from denselet.table.fitting.ensemble import Searcher
 from denselet.table.heads import Classes, Head, Numbers
 from denselet.table.model import TableModel, left_out
-from denselet.table.options import ModelOptions
+from denselet.table.options import ModelOptions, Threshold
+from denselet.table.screening import screen
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
@@ -47,10 +50,14 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         recipe (dict, optional): Other fields of `table.recipe.Recipe` to override.
         column_types (dict, optional): A type, such as "category", by column name.
         random_state (int, RandomState or None, default 0): One seed gives one model.
+        split (str, default "auto"): Look for a date or a repeated ID that validation folds must
+            respect. "random" looks for neither.
+        keep_outliers (bool, default False): Keep targets that are far beyond all the others.
     """
 
     head: ClassVar[type[Head]]
     model_: TableModel
+    split, keep_outliers = "auto", False  # An older pickle has neither.
 
     def __init__(
         self,
@@ -68,12 +75,15 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         recipe: Mapping[str, Any] | None = None,
         column_types: Mapping[str, str | Column] | None = None,
         random_state: Any = 0,
+        split: str = "auto",
+        keep_outliers: bool = False,
     ) -> None:
         self.preset, self.time_limit = preset, time_limit
         self.layers, self.network, self.optimizer = layers, network, optimizer
         self.activation, self.learning_rate, self.dropout = activation, learning_rate, dropout
         self.epochs, self.batch_size, self.recipe = epochs, batch_size, recipe
         self.column_types, self.random_state = column_types, random_state
+        self.split, self.keep_outliers = split, keep_outliers
 
     def fit(
         self,
@@ -89,7 +99,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         Args:
             sample_weight (array of shape (rows,), optional): How much each row counts.
             groups (array of shape (rows,), optional): Validation folds keep each group whole.
-            times (array of shape (rows,), optional): Validation folds are the latest rows.
+            times (array of shape (rows,), optional): Validation folds are whole stretches of time.
             search (table.tuning.Search, optional): Looks for a better recipe first.
         """
         if y is None:
@@ -125,10 +135,14 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         rows = Rows(features, target, *others)[target.notna().to_numpy()]
         described = Column(str(target.name), "category" if self.head is Classes else "number")
         data = Dataset(rows, [each.column for each in typed], described)
-        model = fit_model(
-            data, self.head, ModelOptions(**self.get_params(deep=False)), None, search
-        ).model
-        self.model_ = replace(model, named=named, notes=notes)
+        options = ModelOptions(**self.get_params(deep=False))
+        data, wild = screen(with_counts(data), self.head is Classes, options, seed=0)
+        model = fit_model(data, self.head, options, None, search).model
+        found = [] if groups is not None or times is not None else _structure(data.rows)
+        self.model_ = replace(model, named=named, notes=notes + wild + found)
+        for note in wild:
+            warn(note)
+        self._warn_of_goal()
         return self
 
     @property
@@ -160,11 +174,20 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         frame = self.match_columns(X)
         return self.model_.encoder.novelties(frame)
 
+    def drift(self, X: Any) -> dict[str, dict[str, dict[str, Any]]]:
+        """By column, the figures of what is unlike training: `out_of_range`, `moved`, `missing`."""
+        return self._findings(self._raw(X)).figures
+
+    def out_of_range(self, X: Any) -> Array:
+        """Whether each row has a value far outside those of training."""
+        raw = self._raw(X)
+        return self.model_.monitor.far_rows(raw)
+
     def explain(self, rows: Any) -> pd.DataFrame:
         """Each column's contribution to each prediction, and the `baseline` that they add to.
 
-        What is explained is the number, the probability of the second of two classes, or else
-        that of the predicted class. The baseline is the same for a typical training row.
+        What is explained is the number, the probability of the positive class, or among more than
+        two that of the predicted class. The baseline is the same for a typical training row.
         """
         frame = self.match_columns(rows)
         return explain(self.model_, frame)
@@ -230,9 +253,22 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """The targets, with NaN in rows to drop, and notes on those."""
         raise NotImplementedError
 
-    def _outputs(self, X: Any) -> Array:
+    def _warn_of_goal(self) -> None:
+        for warning in self.model_.warnings:
+            warn(warning)
+
+    def _raw(self, X: Any) -> Raw:
         frame = self.match_columns(X)
-        return self.model_.run(self.model_.encoder.raw(frame))
+        return self.model_.encoder.raw(frame)
+
+    def _findings(self, raw: Raw) -> Findings:
+        return Findings.of(self.model_.monitor, self.model_.monitor.tally(raw))
+
+    def _outputs(self, X: Any) -> Array:
+        raw = self._raw(X)
+        if not self.model_.monitor.is_quiet(raw) and (found := self._findings(raw).warnings):
+            warn(" ".join(found), DriftWarning)
+        return self.model_.run(raw)
 
 
 class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
@@ -240,11 +276,17 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     Args:
         class_weight (dict or "balanced", optional): A weight for each label.
-        threshold (str, optional): With two classes, "f1" or "balanced_accuracy" chooses the
-            probability above which the second is predicted, on held-out training rows.
+        threshold (float, str or dict, optional): With two classes, the probability above which
+            the positive one is predicted. Or what to choose it for, on held-out training rows:
+            "f1", "balanced_accuracy", "precision=0.8", "recall=0.7", or the costs of a false
+            positive and a false negative, "fp=1,fn=5". Setting it on a fitted model needs no `fit`.
+        positive (label, optional): The class that thresholds and explanations are about. By
+            default it is 1, yes or true, or else the rarer of the two.
     """
 
     head = Classes
+    threshold: Threshold
+    positive: Any = None  # An older pickle has none.
 
     def __init__(
         self,
@@ -262,11 +304,25 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         recipe: Mapping[str, Any] | None = None,
         column_types: Mapping[str, str | Column] | None = None,
         random_state: Any = 0,
+        split: str = "auto",
+        keep_outliers: bool = False,
         class_weight: Mapping[Any, float] | str | None = None,
-        threshold: str | None = None,
+        threshold: Threshold = None,
+        positive: Any = None,
     ) -> None:
         # scikit-learn reads the arguments from the signature, so they cannot be **kwargs.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "threshold" and hasattr(self, "model_") and value != self.threshold:
+            self.model_ = self.model_.with_threshold(value)
+            self._warn_of_goal()
+        super().__setattr__(name, value)
+
+    @property
+    def positive_(self) -> Any:
+        """The positive one of two classes, or None if there are more."""
+        return self._classes.summary().get("positive")
 
     @property
     def classes_(self) -> Array:
@@ -338,6 +394,11 @@ def load(path: FilePath, custom_objects: Mapping[str, Any] | None = None) -> Tab
     model = TableModel.load(path, custom_objects)
     with loading(path):
         return as_estimator(model)
+
+
+def _structure(rows: Rows) -> list[str]:
+    found = [part.name for part in (rows.times, rows.groups) if part is not None and part.name]
+    return [f"Validation folds follow {name}; split='random' ignores it." for name in found]
 
 
 def _checked_frame(X: Any) -> pd.DataFrame:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+Threshold = float | str | Mapping[str, float] | None
+
 
 @dataclass(frozen=True)
 class ModelOptions:
@@ -25,7 +27,8 @@ class ModelOptions:
     split: str = "auto"
     keep_outliers: bool = False
     class_weight: Mapping[Any, float] | str | None = None
-    threshold: str | None = None
+    threshold: Threshold = None
+    positive: Any = None
 
     def to_json(self) -> dict[str, Any]:
         """Those that were changed, if JSON would give them back as they are."""

@@ -125,7 +125,8 @@ def train_and_test(
     if refits:
         rest = _timed(options, 1 - testing), _part(progress, testing, 1)
         final = refit(fit, replace(data, columns=training.columns), *rest)
-    at_random = None
+    # Left to itself, a model of other rows might find the other class to be the rarer.
+    options, at_random = replace(options, positive=model.head.summary().get("positive")), None
     if settings.test is None and options.time_limit is None:
         at_random = score_at_random(replace(data, columns=plain.columns), model.head, options)
 

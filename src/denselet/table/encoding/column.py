@@ -46,6 +46,10 @@ class ColumnEncoder(ABC):
     def fit(cls, column: Column, values: pd.Series) -> Self:
         return cls(column, values.hasnans)
 
+    @property
+    def ordered(self) -> bool:
+        return self.latest is not None
+
     def as_time(self, values: pd.Series) -> Self:
         """For the column that orders the rows, in which the values to come will all be new."""
         first, last = np.nanquantile(self.raw(values), [0, 1])

@@ -48,6 +48,7 @@ _ROWS_IN_CACHE = 4096
 class Encoder:
     parts: list[ColumnEncoder]
     scaler: Scaler | None = None
+    finite: bool = False  # Whether infinity is a missing value. Older models learned it as large.
     trend: Trend | None = None
 
     @classmethod
@@ -57,7 +58,7 @@ class Encoder:
         """Learn from the training rows, and return their raw numbers too. `time` orders them."""
         parts, numbers = [], []
         for column in columns:
-            values = parse(frame[column.name], column)
+            values = _finite(parse(frame[column.name], column))
             part = KINDS[column.kind].fit(column, values)
             parts.append(part.as_time(values) if column.name == time else part)
             numbers.append(parts[-1].raw(values))
@@ -70,7 +71,7 @@ class Encoder:
             if part.input == "numbers":
                 part.centre(distribution := Distribution.of(column_values[sample]))
                 quantities.append(as_seen(distribution, part.centring))
-        encoder = cls(parts)
+        encoder = cls(parts, finite=True)
         if any(part.derives_features for part in parts):
             derived = run_formula(
                 lambda x: encoder._derived(x)["numbers"], encoder.narrow(raw[sample])
@@ -120,7 +121,10 @@ class Encoder:
             or part.raw(parse(frame[part.column.name], part.column))
             for part in self.parts
         ]
-        return _stack(numbers, len(frame))
+        raw = _stack(numbers, len(frame))
+        if self.finite:
+            raw[np.isinf(raw)] = nan
+        return raw
 
     def narrow(self, raw: Raw) -> Narrow:
         """The formula's input: each column as float32, then the remainder of each centred one."""
@@ -182,7 +186,8 @@ class Encoder:
         self._require_columns(frame)
         found = {}
         for part in self.parts:
-            counts = part.novelties(parse(frame[part.column.name], part.column))
+            values = parse(frame[part.column.name], part.column)
+            counts = part.novelties(_finite(values) if self.finite else values)
             if any(counts.values()):
                 found[part.column.name] = {what: count for what, count in counts.items() if count}
         return found
@@ -191,6 +196,7 @@ class Encoder:
         return {
             "parts": list(map(asdict, self.parts)),
             "scaler": self.scaler and self.scaler.to_json(),
+            "finite": self.finite,
             "trend": self.trend and vars(self.trend),
         }
 
@@ -203,6 +209,7 @@ class Encoder:
         return cls(
             [KINDS[part["column"].kind](**part) for part in described],
             scaler,
+            data["finite"],
             data["trend"] and Trend(**data["trend"]),
         )
 
@@ -249,6 +256,12 @@ class Featurizer:
 def run_formula(formula: Any, narrow: Narrow) -> list[Narrow]:
     """Compile a formula, and run it over all the rows."""
     return run_all(Step(formula, [(None, narrow.shape[1])]), [narrow], ROWS_PER_PREDICTION)
+
+
+def _finite(values: pd.Series) -> pd.Series:
+    if values.dtype.kind == "f" and (infinite := np.isinf(values.to_numpy())).any():
+        return values.mask(infinite)
+    return values
 
 
 def _stack(columns: Sequence[Any], rows: int) -> Raw:

@@ -31,7 +31,7 @@ def naive_forecasts(rows: Rows, later: Rows, test: Evaluation) -> list[Baseline]
 
     seen, asked = located(rows), located(later).reset_index(drop=True)
     means = pd.DataFrame(values, seen.index).groupby([seen["time"], seen["series"]]).mean()
-    moments = {"The last value": asked["time"]}
+    moments = {"Last value": asked["time"]}
     if asked["time"].dtype.kind == "M" and (span := np.ptp(seen["time"]).days) >= 330:
         # Whole weeks keep the weekday. Months and quarters are found as the nearest date.
         year = pd.Timedelta(days=364 if seen["time"].nunique() > span / 20 else 365.25)

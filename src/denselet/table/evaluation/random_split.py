@@ -29,15 +29,15 @@ def score_at_random(data: Dataset, head: Head, options: ModelOptions) -> RandomS
     if rows.times is not None:
         order = pd.factorize(rows.times, sort=True)[0]
         applies = (
-            f"Expect the score on later rows after the last {rows.times.name}; the random "
-            "split's holds only for filling in rows between known ones (--split random)."
+            f"The model's score is the one to expect at a later {rows.times.name}; the random "
+            "split's holds only for rows in between known ones (--split random)."
         )
     elif rows.groups is not None and rows.groups.name is not None:
         codes = pd.factorize(rows.groups, use_na_sentinel=False)[0]
         order = np.random.default_rng(seed).permutation(codes.max() + 1)[codes]
         applies = (
-            f"Expect the model's score for a new {rows.groups.name}; the random split's holds "
-            "only for more rows of known ones (--split random)."
+            f"The model's score is the one to expect for a new {rows.groups.name}; the random "
+            "split's holds only for more rows of known ones (--split random)."
         )
     else:
         return None

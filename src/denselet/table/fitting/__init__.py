@@ -16,6 +16,7 @@ from denselet.table.fitting.examples import Examples, in_memory, on_disk
 from denselet.table.heads import Head
 from denselet.table.model import TableModel, left_out
 from denselet.table.options import ModelOptions
+from denselet.table.recipe import FEW_ROWS, Recipe
 
 MOST_REPEATED_ROWS = 500
 MOST_CALIBRATION_ROWS = 200_000
@@ -24,6 +25,7 @@ MOST_CALIBRATION_ROWS = 200_000
 class Fit(NamedTuple):
     model: TableModel
     members: Sequence[Member]
+    tuned: bool
 
 
 def fit_model(
@@ -36,7 +38,7 @@ def fit_model(
     started = time.time()
     if search and options.time_limit is not None:
         raise ValueError("A `search` has its own time limit, so leave out `time_limit`.")
-    sample, seed = _with_counts(data), seed_of(options.random_state)
+    sample, seed = with_counts(data), seed_of(options.random_state)
     head = task.fit(sample.rows.target, options)
     if not (used := [column for column in data.columns if column.kind in KINDS]):
         raise ValueError(f"No column is left to learn from. {' '.join(left_out(data.columns))}")
@@ -64,16 +66,19 @@ def fit_model(
     head.calibrate(outputs, targets, weights, options)
     networks, histories = [m.network for m in members], [m.history for m in members]
     described = data.columns, data.target, True, options.to_json(), examples.notes
-    return Fit(TableModel(encoder, head, networks, histories, *described), members)
+    model = TableModel(encoder, head, networks, histories, *described)
+    return Fit(model.describing(sample.rows.features), members, bool(search))
 
 
 def refit(
     tested: Fit, data: Dataset, options: ModelOptions, progress: Progress | None = None
 ) -> TableModel:
     """The model after it has also learned the rows that it was tested on. It stays calibrated."""
-    model, sample, seed = tested.model, _with_counts(data), seed_of(options.random_state)
+    model, sample, seed = tested.model, with_counts(data), seed_of(options.random_state)
     encoder, head = model.encoder, replace(model.head)  # type: ignore[type-var]
-    if (head.classes_of(head.y(sample.rows.target)) < 0).any():  # A class needs its own output.
+    has_new_class = (head.classes_of(head.y(sample.rows.target)) < 0).any()
+    # The latest fifth of a short series says much of its trend, and starting anew costs a moment.
+    if has_new_class or (encoder.trend and len(data) < FEW_ROWS and not tested.tuned):
         return fit_model(data, type(head), options, progress).model
     deadline = time.time() + (options.time_limit or np.inf)
     if not tested.members[0].recipe.is_plain:
@@ -88,7 +93,8 @@ def refit(
         members = train_members(examples, head, jobs, progress, deadline)
     networks = [member.network for member in members]
     histories = model.histories[: len(networks)]
-    return replace(model, encoder=encoder, head=head, networks=networks, histories=histories)
+    model = replace(model, encoder=encoder, head=head, networks=networks, histories=histories)
+    return model.describing(sample.rows.features)
 
 
 def seed_of(random_state: Any) -> int:
@@ -114,12 +120,12 @@ def _examples(
     return nullcontext(in_memory(sample, encoder.narrow(raw), encoder, head, options, folds, seed))
 
 
-def _jobs(recipes: Sequence[Any], examples: Examples, seed: int) -> list[Job]:
+def _jobs(recipes: Sequence[Recipe], examples: Examples, seed: int) -> list[Job]:
     seeds, folds = np.random.default_rng(seed).integers(2**62, size=len(recipes)), examples.folds
     return [Job(each, folds[i % len(folds)], int(seeds[i])) for i, each in enumerate(recipes)]
 
 
-def _with_counts(data: Dataset) -> Dataset:
+def with_counts(data: Dataset) -> Dataset:
     """A weight of 0 is a row left out and, in a small table, a weight of 3 is the row thrice."""
     if (rows := data.rows).weights is None:
         return data.sample()

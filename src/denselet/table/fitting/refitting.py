@@ -10,14 +10,12 @@ from denselet.models import Model
 from denselet.table.recipe import Recipe
 
 EPOCHS = 0.3  # The share of a network's epochs so far for which it goes on.
-LEARNING_RATE = 0.5
 
 
 def continued(recipe: Recipe, history: dict[str, list[float]]) -> Recipe:
     """With no rows to stop by, a network goes on in proportion to the epochs that did it good."""
     useful = int(np.nanargmin(history["val_loss"])) + 1
-    rate = recipe.learning_rate * LEARNING_RATE
-    return replace(recipe, epochs=math.ceil(EPOCHS * useful), learning_rate=rate)
+    return replace(recipe, epochs=math.ceil(EPOCHS * useful))
 
 
 def copy_weights(source: Model, network: Model) -> None:

@@ -42,7 +42,7 @@ def _with_structure(data: Dataset, classify: bool, split: str, seed: int) -> Dat
     if mattering:
         name = mattering[-1]
         columns = [
-            replace(c, kind="id", holds=c.kind) if c.name == name else c for c in data.columns
+            replace(c, kind="id", holds="category") if c.name == name else c for c in data.columns
         ]
         return replace(data.with_roles(group=name, copies=False), columns=columns)
     return data

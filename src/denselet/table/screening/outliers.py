@@ -30,7 +30,7 @@ def without_wild_targets(data: Dataset) -> tuple[Dataset, list[str]]:
     count = f" ({len(wild):,} such in all)" * (len(wild) > 1)
     return data.where(tame), [
         f"Left out for a {target.name} far beyond all the others: {shown}{count}. "
-        "If that is no mistake, pass --keep-outliers."
+        "If that is no mistake, pass --keep-outliers (keep_outliers=True)."
     ]
 
 
