@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from denselet import read_table
+from denselet.table.columns import parse
 from denselet.table.reading import ReadOptions, read, read_sample
 
 NAN = np.nan
@@ -256,3 +257,101 @@ def test_dates_agree_with_pandas_in_any_spelling():
 def test_a_model_of_format_1_still_reads_zones_as_utc():
     column = replace(read(saved(TOKYO)).columns[0], zones=("UTC",))
     assert read_table(saved(TOKYO), columns=[column])["a"][0].hour == 4
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("Rs. {}", "HK${}", "MXN {}", "{} usd", "{},- €", "CHF {}.\u2013", "{}\uff05", "{} €/m²"),
+        *("{} l/100km", "{} m^2", "{} N·m", "{} ‰", "{}'", "{} Mio. EUR"),
+    ],
+)
+def test_what_stands_around_a_number_is_no_part_of_it(spelling):
+    cells = [spelling.format(step) for step in STEPS]
+    assert first(cells).tolist() == STEPS.tolist()
+    assert later(cells, cells[:1]) == [STEPS[0]]
+
+
+def test_names_of_one_unit_are_one_unit():
+    assert first(["1 hr", "2 hours", "3h"]).tolist() == [1, 2, 3]
+    assert later(["5 min", "7 min"], ["1 minute", "2 mins"]) == [1, 2]
+
+
+@pytest.mark.parametrize("cells", [["2D", "3D"], ["1A2", "3A2"], ["(5", "(6"], ["1/2a", "3/2a"]])
+def test_labels_that_begin_with_a_digit_are_not_numbers(cells):
+    assert first(cells * 9).tolist() == cells * 9
+
+
+@pytest.mark.parametrize(
+    ("spelling", "cells", "message"),
+    [
+        ("{} kg", ["$5"], r"was in 'kg' in training, but has '\$'"),
+        ("{} kg", ["5%"], "was in 'kg' in training, but has '%'"),
+        ("${}", ["HK$5"], r"but has 'HK\$'"),
+        ("${}k", ["$50000"], r"holds numbers in k, but row 1 has '\$50000'"),
+        ("{}k", ["50000"], "holds numbers in k, but row 1 has '50000'"),
+        ("{}%", ["0.4", "50%"], "mixes percentages with fractions"),
+    ],
+)
+def test_later_numbers_on_another_scale_are_refused(spelling, cells, message):
+    training = [spelling.format(step + 10) for step in STEPS]
+    assert later(training, ["50"]) == [50]
+    with pytest.raises(ValueError, match=message):
+        later(training, cells)
+
+
+def test_a_late_thousands_mark_does_not_become_a_decimal_point():
+    assert first(["2,5"] * 300 + ["1.200"]).tolist() == [2.5] * 300 + [1200]
+
+
+def test_a_neighbour_with_a_unit_settles_the_decimal_mark():
+    Path("t.csv").write_text("a;b\n1,500 kg;2,5 m\n1,200 kg;3,25 m\n")
+    assert read_table("t.csv")["a"].tolist() == [1.5, 1.2]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-06-01 06:00 CEST",
+        "2024-05-31 23:00 EST",
+        "2024-06-01 06:00 UTC+2",
+        "2024-06-01 09:30 GMT+0530",
+        "2024-06-01 04:00:00 +0000 UTC",
+        "2024-06-01T06:00+02:00[Europe/Paris]",
+        "2024-05-31T23:00:00.000-05",
+        "01/Jun/2024:04:00:00 +0000",
+        "2024-06-01 13:00 CST",
+        "2024年6月1日 13:00",
+        "2024. 06. 01. 13:00",
+        "2024-Jun-01 13:00:00,000",
+        "June 1, 2024 at 1:00 p.m.",
+    ],
+)
+def test_more_spellings_of_times_and_zones(cell):
+    assert first([cell]).dtype.kind == "M"
+    assert later(TOKYO, [cell]) == moments("2024-06-01 13:00")
+
+
+def test_a_lower_case_code_is_a_slip_unless_the_column_has_such_codes():
+    elements, genotypes = ["CO", "Co", "Fe"] * 30, ["AA", "Aa", "aa", "BB"] * 30
+    assert first([*elements, "fe"]).tolist() == [*elements, "Fe"]
+    assert later(elements, ["fe", "co"]) == ["Fe", "co"]
+    assert first([*genotypes, "bb"]).tolist() == [*genotypes, "bb"]
+
+
+def test_na_is_a_label_in_formats_that_have_nulls():
+    frame = pd.DataFrame({"a": ["NA", "Asia", None] * 5})
+    frame.to_parquet("t.parquet")
+    frame.to_json("t.jsonl", orient="records", lines=True)
+    for path in ("t.parquet", "t.jsonl"):
+        assert read_table(path)["a"].value_counts().to_dict() == {"NA": 5, "Asia": 5}
+
+
+@pytest.mark.parametrize(
+    "spelling", ["{}.5", "{} kg", "{}%", "${}", "{}:15", "3/15/{}", "2024-01-01T10:{}Z", "k{}"]
+)
+@pytest.mark.parametrize("dtype", [object, float, str, "category", "M8[us]", "m8[us]", "boolean"])
+def test_no_rows_and_only_missing_values_fit_every_kind(spelling, dtype):
+    column = read(saved(spelling.format(step) for step in range(10, 60))).columns[0]
+    for rows in (0, 2):
+        assert parse(pd.Series([None] * rows, dtype=dtype), column).isna().sum() == rows

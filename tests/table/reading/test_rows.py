@@ -188,3 +188,32 @@ def test_what_cannot_be_data_is_skipped_at_prediction(file):
     rows = [["Offers"], HEADER, ["", "m²", "[count]", "EUR"], *DATA, ["Source: made up"]]
     table = read(file(rows), columns=columns)
     assert (table.frame.to_numpy().tolist(), len(table.notes)) == (DATA, 3)
+
+
+@pytest.mark.parametrize(
+    ("row", "rows"), [("west,tbd,ask", 5), ("west,not known,on request", 5), ("name,m²,n", 4)]
+)
+def test_stray_words_in_the_first_row_to_train_on_are_no_units(file, row, rows):
+    assert (
+        len(read(file(f"shop,area,rooms\n{row}\nn,50,2\ns,61,3\ne,75,2\ns,44,1\n")).frame) == rows
+    )
+
+
+@pytest.mark.parametrize("spell", ["{} kg".format, lambda n: f"{n // 60}:{n % 60:02}"])
+def test_totals_of_numbers_with_units_and_of_durations(file, spell):
+    amounts = [row[3] for row in DATA]
+    rows = [["name", "amount"], *(["a", spell(n)] for n in amounts), ["Razem", spell(sum(amounts))]]
+    assert len(read_table(file(rows))) == len(amounts)
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("5 kg,3 m,w\n6 kg,4 m,x\n7 kg,2 m,y\n", ["1", "2", "3"]),
+        ("08:30,w\n09:30,x\n10:15,y\n", ["1", "2"]),
+        ("2B,08:00\n1,5\n4,2\n3,3\n", ["2B", "08:00"]),
+    ],
+)
+def test_a_first_row_in_the_units_of_the_rest_is_no_header(file, content, names):
+    frame = read_table(file(content))
+    assert (list(frame), len(frame)) == (names, 3)

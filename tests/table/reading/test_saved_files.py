@@ -75,7 +75,7 @@ def test_max_is_no_statistic_above_the_total():
     assert len(read_table(text(HEADER + BODY + "Max,u,1,2\nTotal,,1306,654.5\nMin,,0,0"))) == 31
 
 
-def test_a_first_row_of_gaps_or_of_like_words_is_no_row_of_units():
+def test_a_first_row_of_missing_values_or_of_like_words_is_no_row_of_units():
     assert len(read_table(text(HEADER + ",,-,-\n" + BODY))) == 31
     assert "row 1 has 'pending'" in read(text(HEADER + "Ann,w,pending,pending\n" + BODY)).notes[0]
 
@@ -126,7 +126,7 @@ def test_numbers_with_many_strays_get_a_note():
     assert "row 1 has '<0.1' (3 such in all)" in read(text("\n".join(["x", *cells]))).notes[0]
 
 
-def test_a_mark_for_a_gap_covers_every_spelling_and_type():
+def test_a_mark_for_a_missing_value_covers_every_spelling_and_type():
     options = {"missing": ["-200", "1900-01-01"], "decimal": ","}
     days = [datetime(1900, 1, 1), datetime(2024, 1, 1)]
     for path in (
@@ -170,7 +170,7 @@ def test_sparks_timestamps_reach_the_year_9999():
     assert read_table(path)["day"].tolist() == days
 
 
-def test_small_integers_with_gaps_are_kept_as_written():
+def test_small_integers_with_missing_values_are_kept_as_written():
     path = parquet({"n": pa.array([1, None], pa.int32())})
     assert read(path, as_written=["n"]).written["n"].astype(str)[0] == "1"
 

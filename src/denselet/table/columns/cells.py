@@ -74,7 +74,7 @@ def as_series(text: Text, index: pd.Index | None = None, name: Hashable = None) 
 
 
 def distinct(text: Text) -> tuple[NDArray[np.int32], Text]:
-    """Each row's place among the different cells, and those cells, trimmed. Null counts as ""."""
+    """Each row's index among the different cells, and those cells, trimmed. Null counts as ""."""
     encoded = pc.dictionary_encode(text, null_encoding="encode")
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
@@ -82,12 +82,14 @@ def distinct(text: Text) -> tuple[NDArray[np.int32], Text]:
 
 
 def cast(text: Text, kind: pa.DataType) -> Any:
-    pc.cast(text[:PROBE], kind)  # A cast that fails is slow, so try the first rows first.
+    if len(text) > PROBE:
+        pc.cast(text[:PROBE], kind)  # A cast that fails is slow, so try the first rows first.
     return pc.cast(text, kind)
 
 
 def matches(text: Text, pattern: str) -> Mask:
-    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False), bool)
+    found = pc.match_substring_regex(text, pattern)
+    return np.asarray(found.fill_null(False) if found.null_count else found, bool)
 
 
 def extract(text: Text, pattern: str) -> tuple[Mask, dict[str, Text]]:

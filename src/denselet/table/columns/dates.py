@@ -24,33 +24,44 @@ from denselet.table.columns.cells import (
 )
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.date_order import Figures, Integers
+from denselet.table.columns.durations import hours_of_day
 from denselet.table.columns.schema import Column
 from denselet.table.columns.zones import Moments, on_one_clock
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH, _MONTH_END, _DAY_END = "|".join(_MONTHS), r"[a-z]*\.?", r"(?:st|nd|rd|th|\.)?"
+_MINUTE = np.timedelta64(1, "m")
 _WEEKDAY = r"(?:[a-z]+,? )?"
-_ZONE = r"(?P<zone>Z|UTC|GMT|(?P<hours_ahead>[-+]\d\d):?(?P<minutes_ahead>\d\d)?)"
+# Hours ahead of UTC. Names that mean several zones have none, so their times stay as written.
+_ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
+_ZONES |= {"EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+_ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
+_ZONE = (
+    rf"(?P<zone>{'|'.join(_ZONES)}|CST|IST)?(?:(?P<hours_ahead>[-+]\d\d??):?(?P<minutes_ahead>\d\d)?"
+    r"(?: [a-z]{3,4}|\[[\w/]+\])?)?"
+)
 _TIME = (
-    r"(?:,?[ T]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.(?P<fraction>\d+))?)?"
-    rf" ?(?P<half>[ap]m)? ?{_ZONE}?)?"
+    r"(?:(?:,?[ T]+|:| at )(?P<hour>\d\d?):(?P<minute>\d\d)"
+    rf"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)? ?(?P<half>[ap]\.?m\.?)? ?{_ZONE})?"
 )
 _MONTH_FIRST = rf"(?i)^{_WEEKDAY}((?:{_MONTH}){_MONTH_END})[-/ ](\d\d?){_DAY_END}[-/, ]"
 _DATE = (
-    rf"(?i)^{_WEEKDAY}(?P<first>\d{{4}}|\d\d?)(?:(?P<mark>[-/.]) ?(?P<middle>\d\d?)[-/.] ?"
+    rf"(?i)^{_WEEKDAY}(?P<first>\d{{4}}|\d\d?)(?:(?P<mark>[-/.年]) ?(?P<middle>\d\d?)[-/.月] ?"
     rf"|{_DAY_END}[-/ ]?(?P<month>{_MONTH}){_MONTH_END}[-/, ]{{0,3}})"
-    rf"(?P<last>\d{{4}}|\d\d?){_TIME}$"
+    rf"(?P<last>\d{{4}}|\d\d?)[.日]?{_TIME}$"
 )
 # Stricter than what is read in a column of dates, so that 1.2.3 stays a version.
 _SHAPE = (
-    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}|\d\d?[-/]\d\d?[-/]\d\d"
+    rf"(?i)^(\d{{4}}([-/.年] ?\d\d?[-/.月] ?|-({_MONTH})-)\d\d?[.日]?"
+    r"|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}|\d\d?[-/]\d\d?[-/]\d\d"
     rf"|\d\d\.\d\d\.\d\d|{_WEEKDAY}(\d\d?{_DAY_END}[-/ ]?({_MONTH}){_MONTH_END}"
     rf"|({_MONTH}){_MONTH_END}[-/ ]\d\d?{_DAY_END}[-/, ]),?[-/ ]?\d\d(\d\d)?){_TIME}$"
 )
 
 
 def look_like_dates(cells: Text) -> Mask:
-    return matches(cells, _SHAPE)
+    maybe = matches(cells, r"\d\D+\d+\D+\d|\d\d?\W*[A-Za-z]{3}.*\d|[A-Za-z]{3}.*\d\D+\d")
+    return matches(cells, _SHAPE) if maybe.any() else maybe  # The full pattern is slow to compile.
 
 
 def read_dates(text: Text, column: Column, clues: Clues) -> Reading:
@@ -59,15 +70,20 @@ def read_dates(text: Text, column: Column, clues: Clues) -> Reading:
     with suppress(pa.ArrowInvalid):  # ISO 8601 throughout, and no zones.
         clock = np.array(cast(text, pa.timestamp("us")), "M8[us]")
         return _finished(clock, none, column)
+    with suppress(pa.ArrowInvalid):  # ISO 8601 throughout, with zones.
+        utc = np.array(cast(text, pa.timestamp("us", "UTC")), "M8[us]")
+        local = pc.ascii_rtrim(pc.ascii_rtrim(text, "0123456789:"), "Z+-")
+        clock = np.array(cast(local, pa.timestamp("us")), "M8[us]")
+        clock, column = on_one_clock(clock, (clock - utc) / _MINUTE, column)
+        return _finished(clock, none, column)
 
     codes, cells = distinct(text)
-    gaps = are_missing(cells, column.missing)
-    cells = pc.if_else(gaps, "", cells)
+    missing = are_missing(cells, column.missing)
+    cells = pc.if_else(missing, "", cells)
     found, fields = _fields(cells)
     (year, month, day), column, notes = _calendar(cells, found, fields, column, clues)
     hour, minute, second = (integers(fields[name]) for name in ("hour", "minute", "second"))
-    hour = np.where(matches(fields["half"], "."), hour % 12, hour)
-    hour += 12 * matches(fields["half"], "[pP]")
+    hour = hours_of_day(hour, fields["half"])
 
     months = (12 * (year - 1970) + month - 1).astype("M8[M]")
     days = months.astype("M8[D]") + (day - 1)
@@ -76,7 +92,7 @@ def read_dates(text: Text, column: Column, clues: Clues) -> Reading:
     micros = (3600 * hour + 60 * minute + second) * 10**6 + integers(fields["fraction"], digits=6)
     clock = np.where(found, days + micros.astype("m8[us]"), np.datetime64("NaT", "us"))
     clock, column = on_one_clock(clock, _offsets(fields), column)
-    return _finished(clock[codes], (~found & ~gaps)[codes], column)._replace(notes=notes)
+    return _finished(clock[codes], (~found & ~missing)[codes], column)._replace(notes=notes)
 
 
 def stored_dates(values: pd.Series, column: Column) -> Reading:
@@ -84,7 +100,7 @@ def stored_dates(values: pd.Series, column: Column) -> Reading:
     moments = pd.DatetimeIndex(values).as_unit("us")
     clock = moments.tz_localize(None).to_numpy()
     if moments.tz and column.zones:
-        offsets = (clock - moments.tz_convert(None).to_numpy()) / np.timedelta64(1, "m")
+        offsets = (clock - moments.tz_convert(None).to_numpy()) / _MINUTE
         clock, column = on_one_clock(clock, offsets, column)
     elif moments.tz:
         column = replace(column, zones=(pa.timestamp("us", moments.tz).tz,))
@@ -174,8 +190,10 @@ def _offsets(fields: dict[str, Text]) -> NDArray[np.float64]:
     """Minutes ahead of UTC, or NaN."""
     minutes = 60 * integers(pc.utf8_ltrim(fields["hours_ahead"], "+-"))
     minutes += integers(fields["minutes_ahead"])
-    signed = np.where(matches(fields["zone"], "-"), -minutes, minutes)
-    return np.where(matches(fields["zone"], "."), signed, np.nan)
+    signed = np.where(matches(fields["hours_ahead"], "-"), -minutes, minutes)
+    codes, names = distinct(fields["zone"])
+    named = np.array([60 * _ZONES.get(name.upper(), np.nan) for name in names.to_pylist()])
+    return np.where(matches(fields["hours_ahead"], "."), signed, named[codes])
 
 
 def _shown_by_neighbours(clues: Clues) -> set[object]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from denselet.table.columns.cells import Text, extract, integers, matches
+from denselet.table.columns.cells import Mask, Text, extract, integers, matches
 from denselet.table.columns.schema import HOURS, MINUTES
 
 _DURATION = (
@@ -12,22 +12,28 @@ _DURATION = (
 )
 
 
-def duration_unit(cells: Text) -> str | None:
-    """The unit, if most cells are durations. Only minutes come with fractions or below hours."""
-    if not len(cells) or matches(cells, _DURATION).mean() < 0.5:
-        return None
+def look_like_durations(cells: Text) -> Mask:
+    return matches(cells, _DURATION)
+
+
+def duration_unit(cells: Text) -> str:
+    """What 1:30 means here: minutes if some have fractions, or pass 24 beside others with hours."""
     found, fields = extract(cells, _DURATION)
     short = found & matches(fields["third"], "^$")
     hours_too = (found & ~short).any() and (integers(fields["first"])[short] > 24).any()
     return MINUTES if hours_too or matches(fields["fraction"], ".")[short].any() else HOURS
 
 
+def hours_of_day(hours: NDArray[np.int64], half: Text) -> NDArray[np.int64]:
+    """`half` is each hour's AM or PM, or is empty."""
+    return np.where(matches(half, "."), hours % 12 + 12 * matches(half, "[pP]"), hours)
+
+
 def read_durations(cells: Text, unit: str) -> NDArray[np.float64]:
     """Seconds, or NaN where a cell is no duration."""
     found, fields = extract(cells, _DURATION)
     days, first, second, third = (integers(fields[n]) for n in ("days", "first", "second", "third"))
-    first = np.where(matches(fields["half"], "."), first % 12, first)
-    first += 12 * matches(fields["half"], "[pP]")
+    first = hours_of_day(first, fields["half"])
     seconds = 3600.0 * first + 60 * second + third
     if unit == MINUTES:
         seconds = np.where(matches(fields["third"], "^$"), 60 * first + second, seconds)

@@ -36,7 +36,7 @@ def as_frame(data: Any) -> pd.DataFrame:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """Name blanks by their place, from 1, and repeats as pandas does: "a", "a.1"."""
+    """Name blanks by their position, from 1, and repeats as pandas does: "a", "a.1"."""
     given = [name or str(position) for position, name in enumerate(names, 1)]
     check_width(len(given))
     taken = set(given)

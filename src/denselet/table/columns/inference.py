@@ -1,7 +1,7 @@
 """Decide what kind each column is."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, cast, get_args
 
@@ -80,7 +80,10 @@ def infer_frame(
     """The same with the values, and notes. The `known` columns have been read already."""
     frame = as_frame(frame)
     check_types(overrides, list(frame.columns), "The table")
-    clues, width = Clues(neighbours=first_rows(frame)), frame.shape[1]
+    clues, width = (
+        Clues(neighbours=first_rows(values for _, values in frame.items())),
+        frame.shape[1],
+    )
     return [
         Typed(known[name], frame[name], [])
         if name in known
@@ -89,9 +92,12 @@ def infer_frame(
     ]
 
 
-def first_rows(frame: pd.DataFrame) -> list[Text]:
-    texts = (frame[name] for name, dtype in frame.dtypes.items() if dtype.kind == "O")
-    return [as_text(values.iloc[:1000]) for values in texts]
+def first_rows(columns: Iterable[pd.Series]) -> list[Text]:
+    """The start of each text column, copied, as a slice would keep all of the text alive."""
+    texts = (
+        as_text(v if len(v) <= 1000 else v.iloc[:1000]) for v in columns if v.dtype.kind == "O"
+    )
+    return [pa.concat_arrays(pa.chunked_array(text).chunks) for text in texts]
 
 
 def check_types(types: Mapping[str, str], names: Sequence[str], table: str) -> None:
@@ -163,6 +169,8 @@ def _apparent(values: pd.Series, column: Column) -> Column:
         if rows.sum() >= _ENOUGH_ROWS:
             break
     most = max(0.8 * rows.sum(), 1)
+    if rows[matches(cells, r"[\d\x{ff10}-\x{ff19}]|-|(?i:inf)")].sum() < most:
+        return replace(column, kind="category")
     if rows[look_like_dates(cells)].sum() >= most:
         return replace(column, kind="date")
     unit, are_numbers = find_unit(cells, rows)
@@ -210,7 +218,9 @@ def _are_codes(values: pd.Series, reading: Reading) -> bool:
         return False
     text = as_text(values)
     suspects = (text[:PROBE], pc.unique(text.filter(pc.starts_with(text, "0"))))
-    return any(matches(cells, r"^\s*0\d+(\s*|\pL)$").any() for cells in suspects)
+    if reading.column.unit and matches(text.drop_null(), r"^\d[A-Z]$").all():  # 3D, 4G
+        return True
+    return any(matches(cells, r"^\s*0\d+(\s*|[A-Za-z])$").any() for cells in suspects)
 
 
 def _are_long_codes(values: pd.Series, numbers: Any) -> bool:
@@ -258,11 +268,11 @@ def _unrepeated_kind(cells: Text, rows: int, name: str) -> Kind | None:
 
 def _unless_useless(column: Column, parsed: pd.Series, leads: bool) -> Column:
     """Mark a column that is empty, constant or numbers its rows."""
-    gaps = parsed.isna().to_numpy()
-    if gaps.all():
+    missing = np.asarray(parsed.array.isna())
+    if missing.all():
         return replace(column, kind="empty", holds="text")
-    if not gaps.any():  # One value with gaps still says something.
-        if parsed.iloc[-1] == parsed.iloc[0] and (parsed == parsed.iloc[0]).all():
+    if not missing.any():  # Where values are missing, even one value says something.
+        if parsed.array[-1] == parsed.array[0] and (parsed == parsed.array[0]).all():
             return replace(column, kind="constant", holds=column.kind)
         if column.kind == "number" and _identifies_rows(parsed, _words(column.name), leads):
             return replace(column, kind="id", holds="number")

@@ -38,11 +38,16 @@ def as_boolean(counts: Mapping[str, int], column: Column) -> Column | None:
 
 def as_category(counts: Mapping[str, int], column: Column) -> Column:
     """The column with each category's commonest spelling. `counts` has the commonest first."""
-    column = replace(column, kind="category", cased=_has_cases(counts, column))
+    groups = _by_letters(counts, column)
+    column = replace(column, kind="category", cased=_has_cases(groups))
     labels: list[str] = []
-    for spellings in _by_letters(counts, column):
-        apart = column.cased and (_is_code(spellings) or _are_apart(spellings))
-        labels += spellings if apart else [next(iter(spellings))]
+    for spellings in groups:
+        if column.cased and _are_apart(spellings):
+            labels += spellings
+        else:
+            usual, *rare = spellings
+            apart = column.cased and _is_code(spellings)
+            labels += [usual, *(code for code in rare if apart and not code.islower())]
     return replace(column, labels=tuple(sorted(labels)))
 
 
@@ -73,9 +78,9 @@ def _by_letters(counts: Mapping[str, int], column: Column) -> list[Counter[str]]
     return list(groups.values())
 
 
-def _has_cases(counts: Mapping[str, int], column: Column) -> bool:
+def _has_cases(groups: list[Counter[str]]) -> bool:
     """Whether case tells some categories apart, and is not just typed carelessly throughout."""
-    mixed = [spellings for spellings in _by_letters(counts, column) if len(_common(spellings)) > 1]
+    mixed = [spellings for spellings in groups if len(_common(spellings)) > 1]
     apart = sum(map(_are_apart, mixed))
     return 0 < apart >= len(mixed) - apart
 

@@ -23,69 +23,78 @@ from denselet.table.columns.cells import (
     matches,
 )
 from denselet.table.columns.clues import Clues
-from denselet.table.columns.durations import duration_unit, read_durations
+from denselet.table.columns.durations import duration_unit, look_like_durations, read_durations
 from denselet.table.columns.schema import HOURS, MINUTES, MISSING_MARKS, Column
 from denselet.table.names import some
 
+NO_NUMBER = "?"
 _OTHER = {".": ",", ",": "."}
-_SPACE = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
 _NUMBER = {
-    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}(([{group}{_SPACE}]\d{{3}})+"
+    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}(([{group}{units.SPACES}]\d{{3}})+"
     rf"|([{group}]\d\d)+[{group}]\d{{3}}))"
     rf"([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$|^[-+]?(?i:inf|infinity)$"
     for mark, group in _OTHER.items()
 }
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})?")
+_FAR_LARGER = 30  # Times the sizes in training.
 _OPTION = "--decimal . or --decimal , (or give it the type decimal-point or decimal-comma)"
+
+
+def units_of(cells: Text) -> NDArray[np.str_]:
+    """Each cell's unit, such as kg or `HOURS`. It is "" for 3, $3 and 3%, or else `NO_NUMBER`."""
+    numbers, _, words = units.split_units(cells)
+    others = np.where(look_like_durations(cells), HOURS, NO_NUMBER)
+    return np.where(_are_numbers(numbers), words, others)
 
 
 def look_like_numbers(cells: Text) -> Mask:
     """Which cells are numbers, with at most a currency or a percent sign."""
-    return _are_numbers(units.without_signs(cells))
+    return np.asarray(units_of(cells) == "")
 
 
 def find_unit(cells: Text, rows: NDArray[np.int64]) -> tuple[str | None, Mask]:
-    """The unit of most of the numbers, if any, and which cells are numbers in it or in none."""
-    if unit := duration_unit(cells.filter(rows > 0)):
-        return unit, ~np.isnan(read_durations(cells, unit))
-    amounts = units.split_units(cells)
-    numbers = _are_numbers(amounts.numbers)
-    unit = units.commonest(amounts.words[numbers], rows[numbers])
-    return unit or None, numbers & np.isin(amounts.words, ["", unit])
+    """The unit of most of the numbers, given each cell's rows, and which cells are in it."""
+    found = units_of(cells)
+    names, codes = np.unique(np.append(found, ""), return_inverse=True)
+    unit = str(names[(np.bincount(codes, np.append(rows, 0)) * (names != NO_NUMBER)).argmax()])
+    if unit == HOURS:
+        return duration_unit(cells), found == HOURS
+    return unit or None, np.isin(found, ["", unit])
 
 
 def proven_mark(text: Text) -> str | None:
     """The decimal mark, if all of the cells are numbers by one mark and not by the other."""
     _, cells = distinct(text)
-    bare = units.without_signs(cells.filter(~are_missing(cells)))
-    fitting = [mark for mark, pattern in _NUMBER.items() if matches(bare, pattern).all()]
+    if not matches(cells, "[.,]").any():
+        return None
+    numbers = units.split_units(cells.filter(~are_missing(cells))).numbers
+    fitting = [mark for mark, pattern in _NUMBER.items() if matches(numbers, pattern).all()]
     return fitting[0] if len(fitting) == 1 else None
 
 
 def read_numbers(text: Text, column: Column, clues: Clues) -> Reading:
     """Read the cells in the column's unit, currency and percent scale, if it has any yet."""
-    if not column.missing and clues.decimal != "," and (values := plain_numbers(text)) is not None:
-        start = text[:PROBE].to_pylist()
-        if any(cell and "." in cell and not _EITHER.fullmatch(cell) for cell in start):
-            decimal = clues.hold(column.name, ".", _OPTION)
-            return stored_numbers(values, replace(column, decimal=decimal), clues)
-        if not pc.any(pc.match_substring(text, ".")).as_py():
-            return stored_numbers(values, column, clues)
+    multiplied = units.is_multiplier(column.unit)
+    if not (column.missing or multiplied) and (plain := _read_plain(text, column, clues)):
+        return plain
 
     codes, cells = distinct(text)
-    gaps = are_missing(cells, column.missing)
+    missing = are_missing(cells, column.missing)
     if column.unit in (HOURS, MINUTES):
-        values = np.where(gaps, np.nan, read_durations(cells, column.unit))
-        return Reading(values[codes], (np.isnan(values) & ~gaps)[codes], column)
-    numbers, signs, words = units.split_units(cells)
-    in_unit = units.fits_unit(words, column.unit, matches(numbers, r"^[0.,]+$"))
-    if column.magnitudes and not column.had_strays:
-        _refuse_units(words[~in_unit & ~gaps & _are_numbers(numbers) & (words != "")], column)
-    values, read, column = _read_digits(numbers, in_unit & ~gaps, cells, column, clues)
+        values = np.where(missing, np.nan, read_durations(cells, column.unit))
+        return Reading(values[codes], (np.isnan(values) & ~missing)[codes], column)
+    numbers, signs, words = amounts = units.split_units(cells)
+    in_unit = units.fits_unit(amounts, column.unit)
+    if column.magnitudes and not column.had_strays and not in_unit.all():
+        _refuse_units(words[~in_unit & ~missing & _are_numbers(numbers) & (words != "")], column)
+    values, read, column = _read_digits(numbers, in_unit & ~missing, cells, column, clues)
+    if multiplied and column.magnitudes:  # After 50k in training, 50000 is not 50000k.
+        read &= (words != "") | (np.abs(values) < _FAR_LARGER * column.magnitudes[1])
+        values[~read] = np.nan
     column = _with_sign(signs[read], column)
     percent = read & (signs == "%")
     values, column, notes = _on_one_scale(values, percent, column, clues)
-    return Reading(values[codes], (~read & ~gaps)[codes], column, notes)
+    return Reading(values[codes], (~read & ~missing)[codes], column, notes)
 
 
 def stored_numbers(values: NDArray[np.float64], column: Column, clues: Clues) -> Reading:
@@ -112,8 +121,14 @@ def plain_numbers(text: Text) -> NDArray[np.float64] | None:
     return None
 
 
+def with_point(text: Text, mark: str) -> Text:
+    """Numbers with the decimal `mark` as a point, and without the other mark."""
+    text = pc.replace_substring(text, _OTHER[mark], "")
+    return text if mark == "." else pc.replace_substring(text, ",", ".")
+
+
 def _are_numbers(bare: Text) -> Mask:
-    return matches(bare, _NUMBER["."]) | matches(bare, _NUMBER[","])
+    return matches(bare, "|".join(_NUMBER.values()))
 
 
 def _floats(text: Text) -> NDArray[np.float64]:
@@ -125,6 +140,26 @@ def _unmarked(
 ) -> NDArray[np.float64]:
     marks = numeric_marks(missing, decimal)
     return np.where(np.isin(values, marks), np.nan, values) if marks else values
+
+
+def _read_plain(text: Text, column: Column, clues: Clues) -> Reading | None:
+    """A fast way with bare numbers that are whole, or whose first rows prove their decimal mark."""
+    mark = "," if pc.any(pc.match_substring(text[:PROBE], ",")).as_py() else "."
+    if clues.decimal not in (None, mark) or (mark == "," and _has_points(text)):
+        return None
+    text = text if mark == "." else pc.replace_substring(text, ",", ".")
+    if (values := plain_numbers(text)) is None:
+        return None
+    start = (cell.as_py() for cell in text[:PROBE])
+    if any(cell and "." in cell and not _EITHER.fullmatch(cell) for cell in start):
+        column = replace(column, decimal=clues.hold(column.name, mark, _OPTION))
+    elif _has_points(text):
+        return None
+    return stored_numbers(values, column, clues)
+
+
+def _has_points(text: Text) -> bool:
+    return bool(pc.any(pc.match_substring(text, ".")).as_py())
 
 
 def _read_digits(
@@ -143,17 +178,18 @@ def _read_digits(
             mark = _settle(cells[int(marked.argmax())].as_py(), unmarked, column, clues)
         grouped = bool((matches(numbers, f"[{_OTHER[mark]}]") & fits[mark]).any())
         column = replace(column, decimal=clues.hold(column.name, mark, _OPTION), grouped=grouped)
-    digits = pc.replace_substring_regex(numbers, f"[{_OTHER[mark]}{_SPACE}]", "")
-    digits = pc.if_else(fits[mark], pc.replace_substring(digits, ",", "."), None)
+    digits = pc.if_else(fits[mark], with_point(numbers, mark), None)
+    if matches(digits, spaces := f"[{units.SPACES}]").any():
+        digits = pc.replace_substring_regex(digits, spaces, "")
     return _unmarked(_floats(digits), column.missing, mark), fits[mark], column
 
 
 def _with_sign(signs: NDArray[np.str_], column: Column) -> Column:
     """Note the column's one currency. Amounts in another would need a rate of exchange."""
-    known = column.currency or ("%" if column.share == "percent" else None)
+    known = _sign_of(column)
     found = np.unique(signs[signs != ""])
-    if known:
-        _refuse_units(found[found != known], column, known)
+    if known or (column.unit and column.magnitudes):
+        _refuse_units(found[found != known], column)
     elif len(found) > 1:
         raise ValueError(
             f"Column {column.name!r} mixes the units {some(found.tolist())}; convert it to one, "
@@ -164,9 +200,14 @@ def _with_sign(signs: NDArray[np.str_], column: Column) -> Column:
     return column
 
 
-def _refuse_units(others: NDArray[np.str_], column: Column, known: str | None = None) -> None:
+def _sign_of(column: Column) -> str:
+    return column.currency or ("%" if column.share == "percent" else "")
+
+
+def _refuse_units(others: NDArray[np.str_], column: Column) -> None:
     if len(others):
-        trained = f"was in {unit!r}" if (unit := known or column.unit) else "had no unit"
+        unit = f"{_sign_of(column)} {column.unit or ''}".strip()
+        trained = f"was in {unit!r}" if unit else "had no unit"
         raise ValueError(
             f"Column {column.name!r} {trained} in training, but has "
             f"{some(np.unique(others).tolist())} here; convert those values."
@@ -179,15 +220,18 @@ def _on_one_scale(
     """81% is 81, unless training had it as 0.81. A later 0.81 is likewise 81 if need be."""
     if column.share != "percent" and not percent.any():
         return values, column, ()
-    if not (column.share or column.magnitudes):
-        if units.are_fractions(values[~percent]) and np.abs(values[percent]).max() > 1:
+    is_new = not (column.share or column.magnitudes)
+    if percent.any() and (is_new or column.share == "percent"):
+        bare = values[~percent]
+        usual = column.magnitudes and np.fmax.reduce(np.abs(bare), initial=0) > column.magnitudes[0]
+        if units.are_fractions(bare) and np.abs(values[percent]).max() > 1 and not usual:
             raise ValueError(
                 f"Column {column.name!r} mixes percentages with fractions such as "
-                f"'{np.nanmax(values[~percent])}'; write them all in one way."
+                f"'{np.nanmax(bare)}'; write them all in one way."
             )
         return values, replace(column, share="percent"), ()
     odd, key = ~percent if column.share == "percent" else percent, f"{column.name}%"
-    if not (odd & (np.abs(values) > 0)).any() or (column.share == "percent" and percent.any()):
+    if not (odd & (np.abs(values) > 0)).any():
         return values, column, ()
     factor = clues.chosen.get(key) or units.percent_factor(values[odd], column)
     had, has = ("percentages", "bare numbers")[:: 1 if column.share == "percent" else -1]

@@ -144,7 +144,7 @@ def _contents(column: Column) -> str:
 
 
 def _cells(values: pd.Series) -> tuple[Any, list[str]]:
-    """Each row's place in a list of trimmed cells, in which a missing value is empty."""
+    """Each row's index in a list of trimmed cells, in which a missing value is empty."""
     if isinstance(values.array, pd.Categorical):
         spelt = (spell(cell).strip() for cell in values.array.categories.to_numpy())
         return values.array.codes, [*spelt, ""]

@@ -91,11 +91,16 @@ class Column:
     def _labels_by_key(self) -> dict[str, str]:
         known = {self.key(label): label for label in self.labels}
         namesakes = Counter(key.lower() for key in known)
+        # Beside CO and Co, fe is a slip for Fe. Beside AA and aa, bb is not BB.
+        lower_case_counts = any(key.islower() and len(key) <= LONGEST_CODE for key in known)
         for key, label in list(known.items()):
             with suppress(ValueError):  # Another reader may have turned "007" into 7.
                 known.setdefault(self.key(str(float(label))), label)
-            if self.cased and len(key) > LONGEST_CODE and namesakes[key.lower()] == 1:
-                known |= dict.fromkeys(ordinary_cases(key), label)
+            if self.cased and namesakes[key.lower()] == 1:
+                if len(key) > LONGEST_CODE:
+                    known |= dict.fromkeys(ordinary_cases(key), label)
+                elif not lower_case_counts:
+                    known[key.lower()] = label
         return known
 
 

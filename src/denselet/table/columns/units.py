@@ -5,23 +5,36 @@ import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from denselet.table.columns.cells import Mask, Text, distinct, matches
 from denselet.table.columns.schema import Column
 
-_CURRENCY = (
-    r"(?:US|R|A|C)?\p{Sc}|EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|CZK|kr\.?|zł|Kč"
+SPACES = r" '\x{a0}\x{202f}\x{2009}\x{2019}"  # Those that set thousands apart.
+_DIGITS = rf"(?P<digits>(?:\d(?:[\d.,{SPACES}]*[\d.,])?(?:[eE][-+]?\d+)?)?)"
+_LETTER = r"[^\W\d_]"
+_SYMBOL = r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0]"
+_CODES = (
+    "EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|RUB|ZAR|KRW|HKD|SGD"
 )
-_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "BRL": "R$", "AUD": "A$"}
-_SIGNS |= {"CAD": "C$", "PLN": "zł", "CZK": "Kč", "kr.": "kr"}
-_BLANK = r"[\s\x{a0}\x{202f}]*"
-_SIGN = rf"{_BLANK}(?:{_CURRENCY}|%){_BLANK}"
-# The e of 1e3 is no unit.
-_WORD = r'(?:[\pL°/"][\pL°/.²³]{0,11}|\pL{0,3}[mtn][23])(?:/\pL{1,8}[23]?)?(?: \pL[\pL.]{0,11})?'
-_MEASURE = rf"^(?P<number>[-+]?[\d.,' ]*\d){_BLANK}(?P<word>{_WORD})$"
+_SIGN = rf"(?:%|(?:[A-Z]{{1,2}}(?=[$¥]))?{_SYMBOL}|(?i:{_CODES}|kr\.?|zł|Kč)|Rs\.?|Rp\.?)"
+_NAME = rf"(?:{_LETTER}|°)(?:{_LETTER}|[°·.])*(?:(?<=[mnst])\^?[23])?"
+_WORD = rf"""(?:{_NAME}|['"‰])?(?:/(?:100 ?)?{_NAME})*(?: {_NAME})??"""
+# What may stand around a number, whose digits are the 0.
+_AROUND = re.compile(
+    rf"(?P<outer>[-+(]?) *(?P<before>{_SIGN})? *(?P<inner>[-+(]?)(?P<point>[.,]?)0\)? *"
+    rf"(?:(?P<after>{_SIGN})(?!{_LETTER}))?(?P<word>{_WORD}) *(?P<dash>-?) *(?P<last>{_SIGN})?\)?"
+)
+_ZERO = re.compile(rf"({_SIGN}) *-|- *({_SIGN})")  # As accountants write it.
+_SAME_SIGN = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "BRL": "R$", "AUD": "A$"}
+_SAME_SIGN |= {"CAD": "C$", "NZD": "NZ$", "HKD": "HK$", "RUB": "₽", "KRW": "₩", "KR": "kr"}
+_SAME_SIGN |= {"PLN": "zł", "ZŁ": "zł", "CZK": "Kč", "KČ": "Kč", "RS": "Rs", "RP": "Rp"}
+_SAME_WORD = {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "yr": "year"}
+_SAME_WORD |= {"sqm": "m2", "ft2": "sqft", "kilogram": "kg", "gram": "g", "mile": "mi"}
 _MULTIPLIER = re.compile(r"(k|m|mn|mio|b|bn|l|lakh|cr|crore|thousand|million|billion|万|千|亿)")
+_LONGEST_UNIT = 30
 _FEWEST_TO_OVERRULE = 5
 
 
@@ -33,62 +46,77 @@ class Amounts(NamedTuple):
     words: NDArray[np.str_]
 
 
-def without_signs(cells: Text) -> Text:
-    """The cells without their currency or percent signs, and with an ordinary minus sign."""
-    if not matches(cells, r"[^-\d.,]|\d-$").any():
-        return cells
-    if (wide := matches(cells, r"[\x{ff10}-\x{ff19}]")).any():  # As East Asian keyboards type them.
-        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
-    for pattern, replacement in (
-        (r"\x{2212}|\x{2013}(\D*\d)", r"-\1"),
-        (rf"^(?:{_CURRENCY})\s*-$|^-\s*(?:{_CURRENCY})$", "0"),  # An accountant's zero.
-        (r"^\((.+)\)$", r"-\1"),
-        (rf"^([-+]?){_SIGN}|{_SIGN}$", r"\1"),
-        (r"^\((.+)\)$|^(\d[\d.,]*[.,]\d+)-$", r"-\1\2"),
-    ):
-        cells = pc.replace_substring_regex(cells, pattern, replacement)
-    return cells
+class _Around(NamedTuple):
+    """What a cell's number begins and ends with, beside its digits, and its units."""
+
+    start: str
+    end: str = ""
+    sign: str = ""
+    word: str = ""
 
 
 def split_units(cells: Text) -> Amounts:
-    bare = without_signs(cells)
-    if bare is cells:
+    """Take trimmed cells apart. Few things stand around a column's digits, so each is read once."""
+    if not matches(cells, r"[^-\d.,]|\d[.,]?-$").any():
         return Amounts(cells, *[np.full(len(cells), "")] * 2)
+    if (wide := matches(cells, r"[\x{ff10}-\x{ff19}]")).any():  # As East Asian keyboards type them.
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells)
+    parts = pc.extract_regex(cells, rf"(?s)^(?P<before>\D*){_DIGITS}(?P<after>.*)$")
+    before, digits, after = (pc.struct_field(parts, index) for index in range(3))
+    zero = pc.if_else(pc.equal(digits, ""), digits, "0")
+    codes, found = distinct(_joined(before, zero, after))
+    starts, ends, signs, words = zip(*map(_read_around, found.to_pylist()), strict=True)
+    numbers = digits
+    if any(starts) or any(ends):
+        start, end = (pa.array(texts, cells.type).take(codes) for texts in (starts, ends))
+        numbers = _joined(start, digits, end)
+    if any(ends):  # 4.50- is negative, 4.- is whole, and 4- is no number.
+        numbers = pc.replace_substring_regex(numbers, r"^(.*[.,]\d+)-$", r"-\1")
+        numbers = pc.replace_substring_regex(numbers, r"([.,])-$", r"\1")
+    return Amounts(numbers, np.array(signs)[codes], np.array(words)[codes])
+
+
+def _joined(*parts: Text) -> Text:
+    return pc.binary_join_element_wise(*parts, pa.scalar("", parts[0].type))
+
+
+def _read_around(shape: str) -> _Around:
+    """Read a cell whose digits have been replaced by one 0."""
+    if len(shape) > _LONGEST_UNIT:
+        return _Around("?")
+    shape = unicodedata.normalize("NFKC", shape).replace("\u2212", "-").replace("\u2013", "-")
+    if zero := _ZERO.fullmatch(shape):
+        return _Around("0", sign=_sign_key(zero[1] or zero[2]))
+    if not (found := _AROUND.fullmatch(shape)) or shape.count("(") != shape.count(")"):
+        return _Around("?" if "0" in shape else shape.removesuffix("%"))  # It may be inf.
+    start = (found["outer"] + found["inner"]).replace("(-", "-").replace("(", "-") + found["point"]
     # A code may stand beside a sign, and say which dollar it is.
-    at_the_end = pc.extract_regex(cells, rf"(?P<sign>{_CURRENCY}|%)[\s)-]*$")
-    at_the_start = pc.extract_regex(cells, rf"^\W*?(?P<sign>{_CURRENCY}|%)")
-    sign = pc.coalesce(pc.struct_field(at_the_end, 0), pc.struct_field(at_the_start, 0))
-    measure = pc.extract_regex(bare, _MEASURE)
-    (signs, sign_names), (words, word_names) = map(distinct, (sign, pc.struct_field(measure, 1)))
-    return Amounts(
-        pc.coalesce(pc.struct_field(measure, 0), bare),
-        np.array(list(map(_sign_key, sign_names.to_pylist())))[signs],
-        np.array(list(map(_word_key, word_names.to_pylist())))[words],
-    )
+    sign = found["last"] or found["after"] or found["before"] or ""
+    return _Around(start, found["dash"], _sign_key(sign), _word_key(found["word"]))
 
 
 def _sign_key(sign: str) -> str:
-    sign = unicodedata.normalize("NFKC", sign)
-    return _SIGNS.get(sign, sign)
+    sign = sign.upper().removesuffix(".")
+    return _SAME_SIGN.get(sign, sign)
 
 
 def _word_key(word: str) -> str:
     """One text for `Years` and `year`, or `m²` and `m2`, but two for `mW` and `MW`."""
-    word = re.sub(r"[. ]", "", unicodedata.normalize("NFKC", word))
-    return word if re.match("m[A-Z]", word) else re.sub(r"(?<=\w\w)s$", "", word.lower())
+    word = re.sub(r"[.^ ]", "", word)
+    word = word if re.match("m[A-Z]", word) else re.sub(r"(?<=\w\w)s$", "", word.lower())
+    return _SAME_WORD.get(word, word)
 
 
-def commonest(names: NDArray[np.str_], rows: NDArray[np.int64]) -> str:
-    """The name that most rows have, given each name's number of rows."""
-    found, positions = np.unique(names, return_inverse=True)
-    return str(found[np.bincount(positions, rows).argmax()]) if len(found) else ""
+def is_multiplier(unit: str | None) -> bool:
+    return bool(unit and _MULTIPLIER.fullmatch(unit))
 
 
-def fits_unit(words: NDArray[np.str_], unit: str | None, is_zero: Mask) -> Mask:
+def fits_unit(amounts: Amounts, unit: str | None) -> Mask:
     """A bare number is in the column's unit, but 500 beside 2k is not 500k."""
-    fits = words == (unit or "")
-    needs_unit = _MULTIPLIER.fullmatch(unit or "") and fits.any()
-    return np.asarray(fits | ((words == "") & (is_zero | (not needs_unit))))
+    fits, bare = amounts.words == (unit or ""), amounts.words == ""
+    if is_multiplier(unit) and fits.any():
+        bare &= matches(amounts.numbers, r"^[0.,]+$")
+    return np.asarray(fits | bare)
 
 
 def magnitudes(values: NDArray[np.float64]) -> tuple[float, ...]:

@@ -40,7 +40,7 @@ _ARROW_BLOCK = 1 << 19  # Fits the cache, and gives each thread several.
 _QUOTING = 'delete a stray quote, or double it within a quoted cell, as in "12"" pipe"'
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "mac-roman"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "mac-roman"),
     *("gb18030", "cp932", "cp949"),
 ]
 # A few accents fit several code pages about equally, and then the commonest should win.
@@ -188,7 +188,7 @@ class Delimited:
         unnamed = any(self.layout.names) and not any(self.layout.names[len(row) :])
         if short and (self._options.pad_rows or unnamed or not any(row)):
             return row + [""] * (width - len(row))
-        advice = "pass --pad-rows if its last cells are gaps" if short else "check --separator"
+        advice = "pass --pad-rows if its last cells are missing" if short else "check --separator"
         error = ValueError(
             f"Line {number} has {len(row)} cell{'s' * (len(row) > 1)}, but the table has {width} "
             f"column{'s' * (width > 1)}: {quote(row)}; correct it, or {advice}."

@@ -28,7 +28,7 @@ class Cells:
     names: Row
     blocks: Iterable[pa.Table]
     separator: str | None = None
-    quotes_na: bool = False
+    quotes_na: bool = True  # JSON and Parquet have nulls, so their "NA" is text.
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def open_cells(
                 yield Cells(*read_parquet(stack.enter_context(path.open("rb")), notes))
             elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
                 names, block = read_sheet(path, options, expected, notes)
-                yield Cells(names, [block])
+                yield Cells(names, [block], quotes_na=False)
             elif suffix in (".jsonl", ".ndjson", ".json"):
                 yield _json(stack.enter_context(open_text(path, options, notes)))
             else:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from denselet.table.columns.cells import Mask, are_missing
 from denselet.table.columns.dates import look_like_dates
 from denselet.table.columns.frames import check_width
-from denselet.table.columns.numbers import look_like_numbers
+from denselet.table.columns.numbers import NO_NUMBER, look_like_numbers, units_of
 from denselet.table.names import respellings
 from denselet.table.reading.options import ReadOptions
 
@@ -25,6 +25,7 @@ _MEASURE = (
     r"|rpm|pp[mb]|[bh]?hp|sq ?ft|(day|year|hour)s?|EUR|USD|GBP|CHF|JPY|[$€£¥%]|°[CF]?)\^?[23²³]?"
 )
 _UNIT = re.compile(rf"|-+|\[.*\]|\({_MEASURE}(/{_MEASURE})*\)|(?!1$){_MEASURE}(/{_MEASURE})*")
+_LABEL = re.compile(rf"{_UNIT.pattern}|\(.*\)|(?i:int|float|double|num)\w*")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def find_layout(
     header = options.header
     if header is None:
         named = known.intersection(first) or len(respellings(first, known)) > 1
-        # Taken for a header, this row would lend its blanks the names that the model wants.
+        # Blank names become "1", "2", ..., so a row with blanks could pass for the model's header.
         nameless = bool(expected) and not known and not {*expected} & {*first} and "" in first
         header = bool(named) or (not nameless and _is_header(first, below))
         doubtful = titles and len(titles[-1]) > len(first) / 2 - 1 and len(first) <= 3
@@ -76,7 +77,7 @@ def find_layout(
     if not header:
         return Layout(top, [""] * len(first))
     second = below[0] if below else []
-    subheader = len(below) > 2 and _is_subheader(second, below[1:])
+    subheader = len(below) > 2 and _is_subheader(second, below[1:], _repeats(first))
     joins = subheader and _repeats(first)
     if expected:  # Words where numbers belong, such as "tbd", do not prove that a row is no data.
         joins = _repeats(first) and bool(known.intersection(_joined(first, second)) - {*first})
@@ -129,7 +130,7 @@ def _count_titles(rows: list[Row], known: set[str]) -> int:
 
 
 def _first_possible_row(rows: list[Row], start: int, top: int) -> int:
-    """With no header to mark the start, any row of the table's width may be data with gaps."""
+    """With no header to mark the start, any row of the table's width may be sparse data."""
     width = len(rows[top])
     while top > start:
         row = rows[top - 1] or [""]
@@ -163,26 +164,36 @@ def _has_row_names(names: Row, below: list[Row]) -> bool:
 
 
 def _values_and_words(first: Row, below: list[Row]) -> tuple[Mask, Mask]:
-    """Two grids, for `first` and a sample of the rows below it. A gap is in neither."""
+    """Two grids, for `first` and a sample of the rows below it. A missing value is in neither."""
     width = len(first)
     below = [(row + [""] * width)[:width] for row in below[: max(5, 20_000 // width)]]
-    cells = [cell for row in (first, *below) for cell in row]
-    values = are_values(cells).reshape(-1, width)
-    gaps = are_missing(pa.array(cells, pa.large_string())).reshape(-1, width)
-    return values, ~values & ~gaps
+    cells = pa.array(chain(first, *below), pa.large_string())
+    units = units_of(cells).reshape(-1, width)
+    # 5 kg is a value above 7 kg, but 2B and 08:00 can name columns of bare numbers.
+    alike = (units == units[-1]) & (units != NO_NUMBER) & bool(below)
+    values = (units == "") | alike | look_like_dates(cells).reshape(-1, width)
+    return values, ~values & ~are_missing(cells).reshape(-1, width)
 
 
-def _is_subheader(first: Row, below: list[Row]) -> bool:
+def _is_subheader(first: Row, below: list[Row], names_repeat: bool) -> bool:
     """Whether a row holds units, more names or a rule, above columns of nothing but values."""
+    if any(re.match(r"(?!1/)\d", cell) for cell in first):
+        return False
     values, words = _values_and_words(first, below)
     measured = np.asarray(values.any(0) & ~words[1:].any(0))
-    if values[0].any() or not measured.any() or any(re.match(r"(?!1/)\d", cell) for cell in first):
+    if values[0].any() or not measured.any():
         return False
     if not words[0].any():
         return all(map(_RULE.fullmatch, first))
     if measured[words[0]].all():
         return bool(measured.sum() > 1 or "" in first)
     names = {first[i] for i in np.flatnonzero(measured & words[0])}
+    # In "west,tbd,ask" above "north,50,2", the two words may be stray cells in a row of data.
+    texts = np.flatnonzero(words[0] & ~measured).tolist()
+    capitals = {(i, cell[:1].isupper()) for row in below for i, cell in enumerate(row) if cell}
+    fits = all((i, first[i][0].isupper()) in capitals for i in texts)
+    if fits and len(names) < 3 and not (names_repeat or any(map(_LABEL.fullmatch, names))):
+        return False
     return bool(1 < len(names) == measured.sum() and not any(_recur(first, below, words[0])))
 
 

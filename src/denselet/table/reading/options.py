@@ -13,9 +13,9 @@ class ReadOptions:
     skip_rows: int | None = None  # Rows above the header.
     decimal: str | None = None
     day_first: bool | None = None
-    missing: tuple[str, ...] = ()  # More marks for a gap.
+    missing: tuple[str, ...] = ()  # More marks for a missing value.
     sheet: str | None = None
-    pad_rows: bool = False  # Whether a short row ends in gaps, rather than being an error.
+    pad_rows: bool = False  # Whether a short row ends in missing values, or is an error.
     keep_totals: bool = False  # Whether a row that adds up others is data all the same.
 
     def __post_init__(self) -> None:

@@ -22,7 +22,7 @@ def rows_in_memory(width: int) -> int:
 
 
 class Reservoir:
-    """Keeps the rows that draw the lowest lots, and a few of each value of the column `classes`."""
+    """Keeps the rows with the lowest random keys, and a few of each value of `classes`."""
 
     def __init__(self, size: int, seed: int | Sequence[int], classes: str | None = None) -> None:
         self.size, self.offered = size, 0

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -31,6 +32,7 @@ _MOST_FOR_SIZE = 4
 
 _ROUNDING = 0.01  # The most that rounding may change a sum by, as a share of it.
 _POWERS = 10.0 ** np.arange(-9, 10)
+_MOST_CANDIDATES = 32
 _FIRST_SCAN = 64
 _ZEROS = 20
 
@@ -63,7 +65,15 @@ class Rows:
         self.values = numbers if self.filled.all() else np.where(self.filled, numbers, 0)
         self.end = len(block) - int(np.flip(self.filled.any(0)).argmax())  # Only remarks follow.
 
-    def candidates(self, start: int, stop: int, carried: Floats) -> Iterator[int]:
+    def candidates(self, start: int, stop: int, carried: Floats, final: bool) -> Iterator[int]:
+        """The first rows that may be totals, and then the table's `final` row if asked for."""
+        index = -1
+        for index in islice(self._near_sums(start, stop, carried), _MOST_CANDIDATES):
+            yield index
+        if final and index < self.end - 1:
+            yield self.end - 1
+
+    def _near_sums(self, start: int, stop: int, carried: Floats) -> Iterator[int]:
         """The rows that come near the sum of `carried` and the rows from `start` up to them."""
         size = _FIRST_SCAN
         while (values := self.values[:, start : min(start + size, stop)]).size:
@@ -80,6 +90,8 @@ class Rows:
         """The evidence that a row is the total of `rows`, or minus infinity if it is not."""
         row, filled = self.values[:, index], self.filled[:, index]
         size, error = np.abs(row), np.abs(row - rows.total)
+        if not (filled & (error <= size * _ROUNDING)).any():
+            return -np.inf
         slack = self._steps * (0.5 + np.sqrt(rows.terms)) + _last_digit(row) / 2 + size * 1e-6
         equal = filled & (error <= np.minimum(slack, size * _ROUNDING))
         mismatches = int((filled & ~equal).sum())
@@ -129,7 +141,7 @@ class Rows:
         steps = np.ones(len(self.values))
         for column, values in enumerate(self.values):
             if (sample := values[values != 0][:SAMPLE_ROWS]).size:
-                digit = np.quantile(_last_digit(sample), 0.25, method="higher")
+                digit = np.sort(_last_digit(sample))[(len(sample) + 2) // 4]
                 steps[column] = digit * max(np.gcd.reduce(np.rint(sample / digit).astype(int)), 1)
         return steps
 

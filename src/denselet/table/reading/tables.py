@@ -29,7 +29,7 @@ _DEFAULTS = ReadOptions()
 _ROWS_PER_THREAD = 50_000
 _ROWS_PER_CHUNK = 100_000
 _CELLS_PER_CHUNK = 4_000_000
-# As floats, which integers with gaps would become, long IDs lose digits and short ones gain ".0".
+# A missing value would turn integers into floats, in which long IDs lose digits.
 _NULLABLE = {pa.bool_(): pd.BooleanDtype()} | {
     pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
     for name in (f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))
@@ -219,11 +219,7 @@ class _Reader:
         if not self.started:
             self.started = True
             self.padding = {name for name in self.padding if cells[name].isna().all()}
-            # A copy, as a slice would keep all of the text alive.
-            self.clues.neighbours = [
-                pa.concat_arrays(pa.chunked_array(text).chunks)
-                for text in first_rows(pd.DataFrame({n: v.iloc[:1000] for n, v in cells.items()}))
-            ]
+            self.clues.neighbours = first_rows(cells.values())
         for name in self.padding:
             if cells.pop(name).notna().any():
                 raise ValueError(f"Column {name} has no name, but has values after row {index[0]}.")
@@ -279,7 +275,7 @@ def _chunks(
         held[:] = [whole[count:]] if count < len(whole) else []
         index = pd.RangeIndex(start, start + count)
         arrays = zip(names, whole[:count].columns, strict=True)
-        return {name: _series(cells, index).rename(name) for name, cells in arrays}
+        return {name: _series(cells, index, name) for name, cells in arrays}
 
     for block in blocks:
         held.append(block)
@@ -290,8 +286,8 @@ def _chunks(
         yield take(rest)
 
 
-def _series(cells: pa.ChunkedArray, index: pd.Index) -> pd.Series:
+def _series(cells: pa.ChunkedArray, index: pd.Index, name: str) -> pd.Series:
     if pa.types.is_large_string(cells.type) or pa.types.is_string(cells.type):
-        return as_series(cells, index)
+        return as_series(cells, index, name)
     values: pd.Series = cells.to_pandas(types_mapper=_NULLABLE.get, date_as_object=False)
-    return values.set_axis(index)
+    return values.set_axis(index).rename(name)

@@ -16,25 +16,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from denselet.table.columns.cells import Mask, Text, are_missing
+from denselet.table.columns.cells import Mask, Text, are_missing, matches
 from denselet.table.columns.clues import Clues
 from denselet.table.columns.numbers import (
-    look_like_numbers,
+    find_unit,
     plain_numbers,
     proven_mark,
     read_numbers,
+    with_point,
 )
 from denselet.table.columns.schema import Column
 from denselet.table.reading.layout import SAMPLE_ROWS, quote, row_at
 from denselet.table.reading.sums import Floats, Rows, Sum, near
 
+_SIGNS = "$€£¥₹% \xa0"  # Trimming the commonest is quicker than reading each cell.
 _PROOF = 12  # Bits.
 _AT_THE_EDGE = 7  # Bits for being the first or the last row.
 _DOUBT = -2
 _COLUMNS_SEARCHED = 100
 _MOST_COLUMNS = 20
 _MOST_COLUMNS_IF_LONG = 5  # Each is parsed twice, here and for its type.
-_MOST_CANDIDATES = 32
 _MOST_DOUBTS = 4  # Matches from one start that count against their chain.
 _MOST_LEVELS = 5
 _MOST_GROUPS = 200  # In a total of subtotals, unless it covers the whole table.
@@ -64,11 +65,11 @@ class Totals:
 
     def __init__(self, notes: list[str]) -> None:
         self._notes = notes
-        self._marks: dict[int, str | None] = {}  # The decimal mark of each column to add up.
+        self._columns: dict[int, Column] = {}  # Those to add up.
         self._restart()
 
     def _restart(self) -> None:
-        self._nothing = Sum.of(np.zeros((len(self._marks), 0)))
+        self._nothing = Sum.of(np.zeros((len(self._columns), 0)))
         self._group = self._table = self._nothing  # The data since the last total, and all of it.
         self._subtotals: deque[Floats] = deque(maxlen=_MOST_GROUPS)
         self._opening: Rows | None = None  # Its first row has been taken for the table's total.
@@ -81,18 +82,18 @@ class Totals:
         last = count == len(block)
         if first := not self._table.rows:
             most = _MOST_COLUMNS if last else _MOST_COLUMNS_IF_LONG
-            self._marks = dict(islice(_numeric_columns(block), most))
-        if not self._marks or not count:
+            self._columns = dict(islice(_numeric_columns(block), most))
+        if not self._columns or not count:
             return np.zeros(count, bool)
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            texts = map(block.column, self._marks)
-            numbers = np.array(list(threads.map(_numbers, texts, self._marks.values())))
+            texts = map(block.column, self._columns)
+            numbers = np.array(list(threads.map(_numbers, texts, self._columns.values())))
         with np.errstate(all="ignore"):
             if first:
                 found = self._from_the_top(block, numbers, count)
                 return self._above_groups(block, numbers) if last and not found.any() else found
             found = self._follow(Rows(block, numbers), count)
-            if last and self._opening and not self._is_grand_total(self._opening):
+            if last and self._opening and not _is_grand_total(self._opening, 0, self._table):
                 raise ValueError(
                     "Expected the first row to be data or a total, but it dwarfs the rows below "
                     f"and is not their sum: {quote(row_at(self._opening.block, 0))}; "
@@ -109,7 +110,7 @@ class Totals:
             dwarfs = np.abs(rows.values[:, 0]) > np.abs(self._table.total) / 2
             dwarfs &= np.abs(rows.values[:, 0]) > 10 * self._table.largest
             likely = count < len(block) and 2 * dwarfs.sum() >= rows.filled[:, 0].sum() > 0
-            if likely or self._is_grand_total(rows):
+            if likely or _is_grand_total(rows, 0, self._table):
                 self._opening = rows
                 return np.append(True, found)
             self._restart()
@@ -128,9 +129,6 @@ class Totals:
             return np.zeros_like(found)
         return found
 
-    def _is_grand_total(self, rows: Rows) -> bool:
-        return rows.weigh(0, self._table) + _AT_THE_EDGE >= _PROOF
-
     def _follow(self, rows: Rows, count: int) -> Mask:
         """Mark the totals that stand below their rows, and add up the rest."""
         found, start = np.zeros(len(rows.block), bool), 0
@@ -144,7 +142,7 @@ class Totals:
         if last and self._subtotals and start < (final := rows.end - 1):
             # A grand total needs no subtotal before it.
             table = self._table + Sum.of(rows.values[:, start:final])
-            if rows.weigh(final, table) + _AT_THE_EDGE >= _PROOF:
+            if _is_grand_total(rows, final, table):
                 found[final], self._table = True, table
                 return found
         rest = Sum.of(rows.values[:, start:count])
@@ -172,7 +170,7 @@ class Totals:
         start, doubts = chain.end, 0
         carried = self._nothing if start else self._group
         stop = rows.end if chain.weight >= 0 else min(rows.end, start + _DOUBTFUL_REACH)
-        for index in _candidates(rows, start, stop, carried, last and not start):
+        for index in rows.candidates(start, stop, carried.total, final=last and not start):
             own = Sum.of(rows.values[:, start:index])
             weight = rows.weigh(index, group := carried + own)
             ends = last and index + 1 == rows.end
@@ -214,38 +212,34 @@ class Totals:
             yield (link := replace(link, end=end + 1, weight=link.weight + gain))
 
 
-def _candidates(rows: Rows, start: int, stop: int, carried: Sum, final: bool) -> Iterator[int]:
-    """Chance matches are capped, so the `final` row gets a turn of its own."""
-    index = -1
-    for index in islice(rows.candidates(start, stop, carried.total), _MOST_CANDIDATES):
-        yield index
-    if final and index < rows.end - 1:
-        yield rows.end - 1
+def _is_grand_total(rows: Rows, index: int, table: Sum) -> bool:
+    return rows.weigh(index, table) + _AT_THE_EDGE >= _PROOF
 
 
-def _numeric_columns(block: pa.Table) -> Iterator[tuple[int, str | None]]:
-    """Each column of numbers and its decimal mark, from the right, where amounts usually are."""
+def _numeric_columns(block: pa.Table) -> Iterator[tuple[int, Column]]:
+    """Each column of numbers with its spelling, from the right, where amounts usually are."""
     for index in reversed(range(block.num_columns)[-_COLUMNS_SEARCHED:]):
-        cells = pc.utf8_trim_whitespace(block[index].drop_null()[:SAMPLE_ROWS])
-        numbers = look_like_numbers(cells)
-        if 2 * numbers.sum() > (~are_missing(cells)).sum():
-            yield index, proven_mark(cells.filter(numbers))
+        cells = block[index].drop_null()[:SAMPLE_ROWS]
+        if not matches(cells, r"\d").any():
+            continue
+        unit, mark = None, None
+        if plain_numbers(cells) is None:
+            cells = pc.utf8_trim_whitespace(cells)
+            filled = ~are_missing(cells)
+            unit, numbers = find_unit(cells, filled.astype(int))
+            if 2 * numbers.sum() <= filled.sum():
+                continue
+            mark = proven_mark(cells.filter(numbers))
+        yield index, Column("", "number", decimal=mark or ".", unit=unit)
 
 
-def _with_point(text: Text, mark: str | None) -> Text:
-    """Numbers without their thousands marks, and with a decimal point."""
-    if mark == ",":
-        return pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
-    return pc.replace_substring(text, ",", "")
-
-
-def _numbers(text: Text, mark: str | None) -> Floats:
+def _numbers(text: Text, column: Column) -> Floats:
     """A column's values, with NaN for any other cell."""
-    if mark != "," and (values := plain_numbers(text)) is not None:
+    if column.decimal == "." and (values := plain_numbers(text)) is not None:
         return values
-    if (values := plain_numbers(_with_point(text, mark))) is not None:
+    bare = with_point(pc.utf8_trim(text, _SIGNS), column.decimal or ".")
+    if (values := plain_numbers(bare)) is not None:
         return values
     with suppress(ValueError):  # A spelling that makes no sense is for the typing stage to refuse.
-        clues = Clues(decimal=mark, separator=",")
-        return np.asarray(read_numbers(text, Column("", "number"), clues).values)
+        return np.asarray(read_numbers(text, column, Clues(column.decimal)).values)
     return np.full(len(text), np.nan)
