@@ -66,16 +66,13 @@ def look_like_dates(cells: Text) -> Mask:
 
 def read_dates(text: Text, column: Column, clues: Clues) -> Reading:
     """Read the cells on the column's clock and in its span of years, if it has any yet."""
-    none = np.zeros(len(text), bool)
     with suppress(pa.ArrowInvalid):  # ISO 8601 throughout, and no zones.
-        clock = np.array(cast(text, pa.timestamp("us")), "M8[us]")
-        return _finished(clock, none, column)
+        return _finished(np.array(cast(text, pa.timestamp("us")), "M8[us]"), column)
     with suppress(pa.ArrowInvalid):  # ISO 8601 throughout, with zones.
         utc = np.array(cast(text, pa.timestamp("us", "UTC")), "M8[us]")
         local = pc.ascii_rtrim(pc.ascii_rtrim(text, "0123456789:"), "Z+-")
         clock = np.array(cast(local, pa.timestamp("us")), "M8[us]")
-        clock, column = on_one_clock(clock, (clock - utc) / _MINUTE, column)
-        return _finished(clock, none, column)
+        return _finished(*on_one_clock(clock, (clock - utc) / _MINUTE, column))
 
     codes, cells = distinct(text)
     missing = are_missing(cells, column.missing)
@@ -92,7 +89,7 @@ def read_dates(text: Text, column: Column, clues: Clues) -> Reading:
     micros = (3600 * hour + 60 * minute + second) * 10**6 + integers(fields["fraction"], digits=6)
     clock = np.where(found, days + micros.astype("m8[us]"), np.datetime64("NaT", "us"))
     clock, column = on_one_clock(clock, _offsets(fields), column)
-    return _finished(clock[codes], (~found & ~missing)[codes], column)._replace(notes=notes)
+    return _finished(clock[codes], column, (~found & ~missing)[codes])._replace(notes=notes)
 
 
 def stored_dates(values: pd.Series, column: Column) -> Reading:
@@ -104,7 +101,7 @@ def stored_dates(values: pd.Series, column: Column) -> Reading:
         clock, column = on_one_clock(clock, offsets, column)
     elif moments.tz:
         column = replace(column, zones=(pa.timestamp("us", moments.tz).tz,))
-    return _finished(clock, np.zeros(len(clock), bool), column)
+    return _finished(clock, column)
 
 
 def date_marks(column: Column) -> Moments:
@@ -117,10 +114,10 @@ def date_marks(column: Column) -> Moments:
     return np.array(marks, "M8[us]")
 
 
-def _finished(clock: Moments, strays: Mask, column: Column) -> Reading:
+def _finished(clock: Moments, column: Column, strays: Mask | None = None) -> Reading:
     if column.missing:
         clock = np.where(np.isin(clock, date_marks(column)), np.datetime64("NaT"), clock)
-    return Reading(clock, strays, column)
+    return Reading(clock, np.zeros(len(clock), bool) if strays is None else strays, column)
 
 
 def _fields(cells: Text) -> tuple[Mask, dict[str, Text]]:

@@ -13,7 +13,7 @@ from denselet.table.columns.numbers import look_like_numbers
 from denselet.table.columns.schema import LONGEST_CODE, MISSING_MARKS, TRUTH, Column, ordinary_cases
 
 _CODE = re.compile(r"[A-Z]{2,5}")
-_SLIPS = 0.05  # A spelling this much rarer than the usual one is a slip of the shift key.
+_SLIPS = 0.05  # A spelling this much rarer than the usual one is a typing mistake.
 _INITIALS = {"yn": {"y", "n", "yes", "no"}, "tf": {"t", "f", "true", "false"}}
 
 

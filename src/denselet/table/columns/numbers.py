@@ -44,7 +44,7 @@ def units_of(cells: Text) -> NDArray[np.str_]:
     """Each cell's unit, such as kg or `HOURS`. It is "" for 3, $3 and 3%, or else `NO_NUMBER`."""
     numbers, _, words = units.split_units(cells)
     others = np.where(look_like_durations(cells), HOURS, NO_NUMBER)
-    return np.where(_are_numbers(numbers), words, others)
+    return np.where(matches(numbers, "|".join(_NUMBER.values())), words, others)
 
 
 def look_like_numbers(cells: Text) -> Mask:
@@ -86,7 +86,8 @@ def read_numbers(text: Text, column: Column, clues: Clues) -> Reading:
     numbers, signs, words = amounts = units.split_units(cells)
     in_unit = units.fits_unit(amounts, column.unit)
     if column.magnitudes and not column.had_strays and not in_unit.all():
-        _refuse_units(words[~in_unit & ~missing & _are_numbers(numbers) & (words != "")], column)
+        others = units_of(cells.filter(~in_unit & ~missing & (words != "")))
+        _refuse_units(others[others != NO_NUMBER], column)
     values, read, column = _read_digits(numbers, in_unit & ~missing, cells, column, clues)
     if multiplied and column.magnitudes:  # After 50k in training, 50000 is not 50000k.
         read &= (words != "") | (np.abs(values) < _FAR_LARGER * column.magnitudes[1])
@@ -127,10 +128,6 @@ def with_point(text: Text, mark: str) -> Text:
     return text if mark == "." else pc.replace_substring(text, ",", ".")
 
 
-def _are_numbers(bare: Text) -> Mask:
-    return matches(bare, "|".join(_NUMBER.values()))
-
-
 def _floats(text: Text) -> NDArray[np.float64]:
     return np.require(cast(text, pa.float64()), np.float64, ["W", "E"])
 
@@ -144,8 +141,8 @@ def _unmarked(
 
 def _read_plain(text: Text, column: Column, clues: Clues) -> Reading | None:
     """A fast way with bare numbers that are whole, or whose first rows prove their decimal mark."""
-    mark = "," if pc.any(pc.match_substring(text[:PROBE], ",")).as_py() else "."
-    if clues.decimal not in (None, mark) or (mark == "," and _has_points(text)):
+    mark = "," if _has(text[:PROBE], ",") else "."
+    if clues.decimal not in (None, mark) or (mark == "," and _has(text, ".")):
         return None
     text = text if mark == "." else pc.replace_substring(text, ",", ".")
     if (values := plain_numbers(text)) is None:
@@ -153,13 +150,13 @@ def _read_plain(text: Text, column: Column, clues: Clues) -> Reading | None:
     start = (cell.as_py() for cell in text[:PROBE])
     if any(cell and "." in cell and not _EITHER.fullmatch(cell) for cell in start):
         column = replace(column, decimal=clues.hold(column.name, mark, _OPTION))
-    elif _has_points(text):
+    elif _has(text, "."):
         return None
     return stored_numbers(values, column, clues)
 
 
-def _has_points(text: Text) -> bool:
-    return bool(pc.any(pc.match_substring(text, ".")).as_py())
+def _has(text: Text, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(text, mark)).as_py())
 
 
 def _read_digits(

@@ -19,6 +19,7 @@ from denselet.table.reading.layout import (
     as_block,
     quote,
     row_at,
+    trimmed,
 )
 from denselet.table.reading.options import ReadOptions
 from denselet.table.reading.sums import TOTAL_WORDS
@@ -49,19 +50,21 @@ def data_rows(
     dropped: Counter[str] = Counter()
     footers: list[str] = []
     totals, example = Totals(notes), ""
+    width, skippable = len(layout.names), dict[str, Row]()
+    if width > 1 and any(layout.names):
+        skippable["repeated header"] = layout.names
+    if width > 1 and not predicting:
+        skippable["empty row"] = [""] * width
 
     def tidy(block: pa.Table, sums: Mask) -> pa.Table:
-        unwanted = [sums]
-        if block.num_columns > 1 and any(layout.names):
-            unwanted.append(_rows_of(block, layout.names))
-            dropped["repeated header"] += int(unwanted[-1].sum())
-        if block.num_columns > 1 and not predicting:
-            unwanted.append(_empty(block))
-            dropped["empty row"] += int(unwanted[-1].sum())
-        rows = np.logical_or.reduce(unwanted)
-        return block.filter(~rows) if rows.any() else block
+        unwanted = sums
+        for what, row in skippable.items():
+            found = _rows_of(block, row)
+            dropped[what] += int(found.sum())
+            unwanted = unwanted | found
+        return block.filter(~unwanted) if unwanted.any() else block
 
-    held, summed = as_block([], len(layout.names)), 0  # Rows that may turn out to be the last.
+    held, summed = as_block([], width), 0  # Rows that may turn out to be the last.
     for block, following in pairwise(chain(blocks, [None])):
         held = pa.concat_tables([held, block])
         count = len(held)
@@ -120,7 +123,7 @@ def _end_of_data(block: pa.Table, sums: Mask, predicting: bool, notes: list[str]
 
 def _start_of_remarks(block: pa.Table, body: int, predicting: bool) -> int:
     """Below the `body`, rows have only a first cell. Where do those turn from data to remarks?"""
-    firsts = _trimmed(block[0])
+    firsts = trimmed(block[0])
     values = are_values(firsts)
     longest = max(len(cell.split()) for cell in firsts[:body])
     for position in range(body, len(block)):
@@ -135,8 +138,8 @@ def _start_of_remarks(block: pa.Table, body: int, predicting: bool) -> int:
 
 
 def _start_of_summary(block: pa.Table, sums: Mask, predicting: bool) -> int:
-    """Where the last rows turn to totals and averages. Their labels tell what sums cannot."""
-    labels = _trimmed(next(text for text in block.columns if text.null_count < len(block)))
+    """Where the last rows turn to totals and averages. Labels mark those that are no sums."""
+    labels = trimmed(next(text for text in block.columns if text.null_count < len(block)))
     empty, start = _empty(block), len(block)
 
     def is_summary(index: int) -> bool:
@@ -157,7 +160,3 @@ def _start_of_summary(block: pa.Table, sums: Mask, predicting: bool) -> int:
         )
     # Above the total, a row may be Max's, or may only lack its first cell.
     return next(i for i in rows if sums[i] or OPENS_SUMMARY.fullmatch(labels[i]))
-
-
-def _trimmed(text: pa.ChunkedArray) -> Row:
-    return [(cell or "").strip() for cell in text.to_pylist()]

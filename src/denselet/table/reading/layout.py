@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
 
@@ -102,8 +102,12 @@ def quote(row: Row) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def trimmed(cells: Iterable[pa.Scalar]) -> Row:
+    return [(cell.as_py() or "").strip() for cell in cells]
+
+
 def row_at(block: pa.Table, index: int) -> Row:
-    return [(text[index].as_py() or "").strip() for text in block.columns]
+    return trimmed(text[index] for text in block.columns)
 
 
 def are_values(cells: Sequence[str]) -> Mask:

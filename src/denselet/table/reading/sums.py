@@ -1,7 +1,7 @@
 """Weigh the evidence that one row is the sum of some others.
 
 A row can equal a sum by chance, so a match is weighed in bits: how unlikely it would be in a row
-of data. 1, 2, 3 weighs next to nothing, as does a series that doubles; 231, 398, 137, 766 is proof.
+of data. 1, 2, 3 is weak evidence, as is a series that doubles; 231, 398, 137, 766 is proof.
 """
 
 import re
@@ -104,7 +104,7 @@ class Rows:
             return -1 if size[equal].any() and rows.rows == 1 else -np.inf
         ratios = size / rows.largest
         bits = np.log2(size / np.maximum(self._steps, 2 * error))
-        # A sum of terms of both signs stays among them, and so meets one sooner or later.
+        # With terms of both signs, the running sum stays small and often equals one by chance.
         bits += np.where(
             ratios > 1, np.minimum(2 * np.log2(ratios), _MOST_FOR_SIZE), -np.log2(rows.terms)
         )
@@ -147,7 +147,7 @@ class Rows:
 
 
 def near(values: Floats, sums: Floats) -> Mask:
-    """Which values might be those sums after rounding. Zero is near nothing."""
+    """Which values might be those sums after rounding. A zero never counts."""
     return np.abs(values - sums) < np.abs(values) * (_ROUNDING * 1.001)
 
 

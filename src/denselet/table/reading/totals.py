@@ -1,7 +1,7 @@
 """Find a table's totals and subtotals by their arithmetic, a block of rows at a time.
 
-Subtotals form a chain, each the sum of the rows since the last, so their evidence adds up. The
-heaviest chain is taken if it weighs enough; a lone total is a chain of one.
+Subtotals form a chain, each the sum of the rows since the last, so their evidence (`sums.py`) adds
+up. The chain with the most is taken if that reaches `_PROOF`. A lone total is a chain of one.
 """
 
 import heapq
@@ -32,14 +32,14 @@ from denselet.table.reading.sums import Floats, Rows, Sum, near
 _SIGNS = "$€£¥₹% \xa0"  # Trimming the commonest is quicker than reading each cell.
 _PROOF = 12  # Bits.
 _AT_THE_EDGE = 7  # Bits for being the first or the last row.
-_DOUBT = -2
+_DOUBT = -2  # Bits for a row below a subtotal that could be a total or data.
 _COLUMNS_SEARCHED = 100
 _MOST_COLUMNS = 20
 _MOST_COLUMNS_IF_LONG = 5  # Each is parsed twice, here and for its type.
-_MOST_DOUBTS = 4  # Matches from one start that count against their chain.
+_MOST_DOUBTS = 4  # Matches with negative evidence that are followed from one row.
 _MOST_LEVELS = 5
 _MOST_GROUPS = 200  # In a total of subtotals, unless it covers the whole table.
-_DOUBTFUL_REACH = 1000  # Rows within which a chain that has no weight must gain some.
+_DOUBTFUL_REACH = 1000  # Rows after which a chain with negative evidence is given up.
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ class Totals:
         """Mark the totals that stand below their rows, and add up the rest."""
         found, start = np.zeros(len(rows.block), bool), 0
         last = count == len(rows.block)
-        for link in reversed(list(self._heaviest_chain(rows, last).links())):
+        for link in reversed(list(self._best_chain(rows, last).links())):
             if link.start >= count:
                 break
             found[link.start : link.end], start = True, link.end
@@ -149,7 +149,7 @@ class Totals:
         self._group, self._table = self._group + rest, self._table + rest
         return found[: max(start, count)]
 
-    def _heaviest_chain(self, rows: Rows, last: bool) -> _Chain:
+    def _best_chain(self, rows: Rows, last: bool) -> _Chain:
         """A longest-path search, in which a node is the row at which a group starts."""
         best = root = _Chain(_PROOF * bool(self._subtotals), 0, 0, self._table, self._group.total)
         chains, starts = {0: root}, [0]
