@@ -304,9 +304,11 @@ def test_a_late_thousands_mark_does_not_become_a_decimal_point():
     assert first(["2,5"] * 300 + ["1.200"]).tolist() == [2.5] * 300 + [1200]
 
 
-def test_a_neighbour_with_a_unit_settles_the_decimal_mark():
-    Path("t.csv").write_text("a;b\n1,500 kg;2,5 m\n1,200 kg;3,25 m\n")
-    assert read_table("t.csv")["a"].tolist() == [1.5, 1.2]
+def test_a_neighbour_with_a_unit_does_not_settle_the_decimal_mark():
+    """A spreadsheet writes its numbers in the local way, but leaves such text as it was typed."""
+    Path("t.csv").write_text("a;b\n231.390;117.5 m2\n86.415;52.8 m2\n")
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        read_table("t.csv")
 
 
 @pytest.mark.parametrize(

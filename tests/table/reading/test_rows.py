@@ -217,3 +217,9 @@ def test_totals_of_numbers_with_units_and_of_durations(file, spell):
 def test_a_first_row_in_the_units_of_the_rest_is_no_header(file, content, names):
     frame = read_table(file(content))
     assert (list(frame), len(frame)) == (names, 3)
+
+
+def test_turkish_text_is_read(tmp_path):
+    towns = ["İstanbul", "Eskişehir", "Diyarbakır", "Muğla"]  # noqa: RUF001
+    (tmp_path / "t.csv").write_text("\n".join(["town", *towns * 9]), encoding="cp1254")
+    assert read_table(tmp_path / "t.csv")["town"].tolist() == towns * 9

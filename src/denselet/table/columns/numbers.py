@@ -62,12 +62,14 @@ def find_unit(cells: Text, rows: NDArray[np.int64]) -> tuple[str | None, Mask]:
     return unit or None, np.isin(found, ["", unit])
 
 
-def proven_mark(text: Text) -> str | None:
-    """The decimal mark, if all of the cells are numbers by one mark and not by the other."""
+def proven_mark(text: Text, unit: str | None = None) -> str | None:
+    """The decimal mark, if all of the cells are numbers in `unit` by one mark only."""
     _, cells = distinct(text)
     if not matches(cells, "[.,]").any():
         return None
-    numbers = units.split_units(cells.filter(~are_missing(cells))).numbers
+    numbers, _, words = units.split_units(cells.filter(~are_missing(cells)))
+    if not np.isin(words, ["", unit or ""]).all():
+        return None
     fitting = [mark for mark, pattern in _NUMBER.items() if matches(numbers, pattern).all()]
     return fitting[0] if len(fitting) == 1 else None
 

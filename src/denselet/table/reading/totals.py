@@ -229,7 +229,7 @@ def _numeric_columns(block: pa.Table) -> Iterator[tuple[int, Column]]:
             unit, numbers = find_unit(cells, filled.astype(int))
             if 2 * numbers.sum() <= filled.sum():
                 continue
-            mark = proven_mark(cells.filter(numbers))
+            mark = proven_mark(cells.filter(numbers), unit)
         yield index, Column("", "number", decimal=mark or ".", unit=unit)
 
 
