@@ -400,3 +400,15 @@ def test_the_command(awkward):
         result = run(line)
         assert (result.exit_code, result.stderr[:6]) == (1, "Error:")
     assert sorted(os.listdir()) == ["net.h5", "net.keras", "out", "run"]
+
+
+def test_a_trend_is_exported():
+    days = pd.date_range("2020", periods=200, freq="W").repeat(3)
+    frame = pd.DataFrame({"date": days, "shop": list("abc") * 200})
+    y = np.arange(600) * np.tile([1, 2, 3], 200) + 100
+    model = TableRegressor(preset="fast").fit(frame[:480], y[:480], times=days[:480])
+    rows = frame[440:520].copy()
+    rows.loc[441, "shop"], rows.loc[442, "date"] = "new", pd.NaT
+    assert model.model_.encoder.trend
+    check_table_in_onnx(model, rows)
+    check_table_in_c(model, rows)

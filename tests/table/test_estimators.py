@@ -209,7 +209,7 @@ def test_a_crowded_day_is_learned_and_a_later_one_still_works():
     days, mood = random.integers(300, size=6000), random.normal(size=300)
     frame = pd.DataFrame({"day": pd.to_datetime(days, unit="D"), "x": random.normal(size=6000)})
     y = mood[days] + frame["x"]
-    model = TableRegressor(preset="fast").fit(frame[:5000], y[:5000])
+    model = TableRegressor(preset="fast", split="random").fit(frame[:5000], y[:5000])
     assert np.std(model.predict(frame[5000:]) - y[5000:]) < 0.4
     later = frame.assign(day=frame["day"] + pd.Timedelta(days=400))
     assert np.corrcoef(model.predict(later), frame["x"])[0, 1] > 0.7

@@ -45,7 +45,7 @@ def test_stratified_split_is_even_and_trains_on_every_class(seed):
 def test_folds_keep_groups_whole_and_never_look_ahead(role):
     keys = pd.Series(np.random.default_rng(0).integers(40, size=500))
     data = Dataset(rows := Rows(keys.to_frame(), keys, **{role: keys}), [], Column("y", "number"))
-    splits = splitting.folds(data, 4, 0, np.zeros(500), start=0.8)
+    splits = splitting.folds(data, 4, 0, np.zeros(500))
     pairs = [(keys[split.training(rows)], keys[split.held_out(rows)]) for split in splits]
     assert [set(seen).isdisjoint(held) for seen, held in pairs] == [True] * 4
     if role == "times":

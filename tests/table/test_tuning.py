@@ -121,8 +121,8 @@ def test_folds_keep_groups_whole_and_time_in_order(role, shop, monkeypatch):
     calls, fit = [], cross_validation.fit_model
 
     def spy(data, *arguments):
-        calls.append((data.rows.target.index, model := fit(data, *arguments)))
-        return model
+        calls.append((data.rows.target.index, (done := fit(data, *arguments)).model))
+        return done
 
     monkeypatch.setattr(cross_validation, "fit_model", spy)
     monkeypatch.setattr(

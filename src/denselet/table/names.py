@@ -34,6 +34,11 @@ def _by_gist(names: Iterable[str]) -> dict[str, str]:
     return {gist: name for name, gist in gists.items() if gist and counts[gist] == 1}
 
 
+def words_of(name: object) -> str:
+    """A name as lower-case words: "PassengerId" is "passenger id"."""
+    return " ".join(re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+", str(name))).lower()
+
+
 def some(names: Sequence[object]) -> str:
     listed = ", ".join(map(repr, names[:_MOST_LISTED]))
     return listed + (f" and {rest:,} more" if (rest := len(names[_MOST_LISTED:])) else "")

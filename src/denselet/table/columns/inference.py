@@ -35,7 +35,7 @@ from denselet.table.columns.parsing import (
     stray_notes,
 )
 from denselet.table.columns.schema import MISSING_MARKS, Column, Kind
-from denselet.table.names import require_columns
+from denselet.table.names import require_columns, words_of
 
 # Types that state a spelling too.
 _SPELLINGS: dict[str, tuple[Kind, dict[str, Any]]] = {
@@ -144,10 +144,6 @@ def infer(values: pd.Series, stated: str | None, clues: Clues, leads: bool) -> T
     return Typed(column, parsed, notes)
 
 
-def _words(name: object) -> str:
-    return " ".join(re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+", str(name))).lower()
-
-
 def _apparent(values: pd.Series, column: Column) -> Column:
     """With the kind that the type suggests, or else most of a sample of the cells, and its unit."""
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -206,7 +202,7 @@ def _are_codes(values: pd.Series, reading: Reading) -> bool:
         known = pd.Series(numbers).dropna()
         varied = known.nunique() > min(_FEW_VALUES, len(known) / 2)
         are_mistakes = has_few_strays(reading) and (varied or strays <= len(known) / 100)
-        if not are_mistakes or _CODE_NAME.fullmatch(_words(values.name)):
+        if not are_mistakes or _CODE_NAME.fullmatch(words_of(values.name)):
             return True
     if numbers.dtype.kind != "f" or values.dtype.kind in "fm":
         return False
@@ -228,7 +224,7 @@ def _are_long_codes(values: pd.Series, numbers: Any) -> bool:
     cells, known = distinct(as_text(values))[1], numbers[~np.isnan(numbers)]
     if not (long := matches(cells, r"^\d{16,}$")).any():
         return False
-    if _ID_NAME.fullmatch(name := _words(values.name)) or _CODE_NAME.fullmatch(name):
+    if _ID_NAME.fullmatch(name := words_of(values.name)) or _CODE_NAME.fullmatch(name):
         return True
     if _UNIX_NANOSECONDS[0] < known.min() and known.max() < _UNIX_NANOSECONDS[1]:
         return bool(np.ptp(known) < 10**9)
@@ -243,7 +239,7 @@ def _describe_labels(values: pd.Series, column: Column, clues: Clues, stated: bo
         column = replace(column, not_missing=("NA",))
     filled = ~among(cells, column.missing_marks)
     rows, cells = np.bincount(codes, minlength=len(cells))[filled], cells.filter(filled)
-    if not stated and (kind := _unrepeated_kind(cells, int(rows.sum()), _words(column.name))):
+    if not stated and (kind := _unrepeated_kind(cells, int(rows.sum()), words_of(column.name))):
         return replace(column, kind=kind)
     order = np.argsort(-rows, kind="stable")
     counts: dict[str, int] = {}
@@ -274,7 +270,7 @@ def _unless_useless(column: Column, parsed: pd.Series, leads: bool) -> Column:
     if not missing.any():  # Where values are missing, even one value says something.
         if parsed.array[-1] == parsed.array[0] and (parsed == parsed.array[0]).all():
             return replace(column, kind="constant", holds=column.kind)
-        if column.kind == "number" and _identifies_rows(parsed, _words(column.name), leads):
+        if column.kind == "number" and _identifies_rows(parsed, words_of(column.name), leads):
             return replace(column, kind="id", holds="number")
     return column
 

@@ -72,7 +72,7 @@ def _slopes(means: Array, weights: Array, span: int) -> Array:
 def _levels(values: Array, weights: Array, agilities: Array) -> tuple[Array, Array]:
     """A Kalman filter of a level that wanders, for each agility: (agilities, series, periods).
 
-    Gives the levels in hindsight, and then those known at the time, of the values and of time itself.
+    Gives the levels in hindsight. Then those known at the time, of the values and of the periods.
     """
     count, step = values.shape[1], agilities[:, None]
     observed = np.stack([values, np.broadcast_to(np.arange(count), values.shape)])[:, None]

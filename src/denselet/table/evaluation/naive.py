@@ -12,7 +12,7 @@ _DOUBT = 0.1  # The share of a class's probability that is left to the blind gue
 
 
 def naive_forecasts(rows: Rows, later: Rows, test: Evaluation) -> list[Baseline]:
-    """For each series. A new series, or a year that was not seen, gets the last value or the mean."""
+    """For each series, from its nearest moment. A new series gets the blind guess."""
     if rows.times is None or later.times is None:
         return []
     head, keys = test.head, series_keys(rows)

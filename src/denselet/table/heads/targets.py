@@ -10,9 +10,9 @@ import pandas as pd
 
 from denselet.table.columns import Column, parse
 from denselet.table.columns.clues import Clues
-from denselet.table.columns.inference import _words as words_of
 from denselet.table.columns.parsing import read_column
 from denselet.table.heads.classes import MAX_CLASSES
+from denselet.table.names import words_of
 
 Task = Literal["binary", "multiclass", "regression"]
 

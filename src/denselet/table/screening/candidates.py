@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from denselet.table.columns.inference import _words as words_of
 from denselet.table.data import Dataset, Rows
+from denselet.table.names import words_of
 
 _MOST_TRIED = 2
 _FEWEST_MOMENTS = 8
@@ -18,14 +18,15 @@ _ATTRIBUTE = re.compile(
 )
 _SUBJECT = re.compile(
     r"(.* )?(patient|subject|subj|participant|person|individual|respondent|customer|cust|client|user"
-    r"|member|student|pupil|employee|player|speaker|author|writer|driver|household|family|account"
-    r"|animal|donor|borrower|session|pid|uid)s? ?(id|no|nr|num|number|code|key|name)?"
+    r"|member|student|pupil|employee|player|speaker|author|writer|driver|household|family"
+    r"|account|animal|donor|borrower|session|pid|uid)s? ?(id|no|nr|num|number|code|key|name)?"
 )
 _IDENTIFIER = re.compile(r"(.* )?(id|uuid|guid)|id .*")
 # The rows to come will be about the same ones.
 _LASTING = re.compile(
     r".*(store|shop|branch|outlet|product|item|sku|barcode|zip|post|city|town|region|state|country"
-    r"|county|district|zone|location|station|site|route|dep(artmen)?t|categor|type|class|brand|model).*"
+    r"|county|district|zone|location|station|site|route|dep(artmen)?t|categor|type|class|brand"
+    r"|model).*"
 )
 _CODE = r"\D{0,10}\d+|[-0-9a-fA-F]{8,}"
 

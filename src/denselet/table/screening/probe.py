@@ -68,7 +68,7 @@ def _ratio(apart: Array, mixed: Array, keys: Array, y: Array) -> float:
 
 
 def _sample(rows: Rows, name: str, most: int, seed: int) -> Rows:
-    """Whole moments or subjects where they are small, since what their rows share is in question."""
+    """Whole moments or subjects if they are small, as what their rows share is in question."""
     if len(rows) <= most:
         return rows
     random, keys = np.random.default_rng(seed), pd.factorize(rows.features[name], sort=True)[0]
@@ -115,7 +115,7 @@ def _out_of_bag(forest: Any, x: Array, y: Array) -> Array:
 
 
 def _less_own_level(errors: Array, keys: Array) -> Array:
-    """Take away what the other rows of each row's moment or subject reveal, as an embedding would."""
+    """Take away what the other rows of a row's moment or subject reveal, as embeddings do."""
     sums = np.array([np.bincount(keys, column) for column in errors.T]).T
     others = (sums[keys] - errors) / np.bincount(keys)[keys, None]
     weight = np.clip((others * errors).sum() / ((others**2).sum() or 1), 0, 2)
