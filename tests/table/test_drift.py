@@ -104,7 +104,7 @@ def test_later_days_raise_nothing_but_a_fault_on_one_day_does():
         }
     )
     monitor = monitor_of(frame[day < 400])
-    monitor.encoder.parts[-1].ordered = True
+    monitor.encoder.parts[-1].latest = 0.0
     for rows in (day >= 400, *(day == each for each in range(400, 500, 5))):
         assert kinds(monitor, frame[rows]) == {}
     last = frame[day == 499].assign(number=1e9)

@@ -128,7 +128,7 @@ def test_folds_keep_groups_whole_and_time_in_order(role, shop, monkeypatch):
     monkeypatch.setattr(
         cross_validation, "parallel_map", lambda f, x, items: [f(x, i) for i in items]
     )
-    test = shop.assign(day=shop["day"] + 100)
+    test = shop.assign(day=shop["day"] + 100, size=shop["size"] + 0.0001)
     result = train(
         shop, "price", test=test, layers=[8], epochs=2, cv=3, report=False, **{role: "day"}
     )

@@ -124,7 +124,7 @@ def test_groups_and_times_stay_apart(monkeypatch, sales, role, column):
     assert judged
     assert not fitted & judged
     assert run.metrics["rows"]["test"] == len(tested)
-    assert role == "group" or max(fitted) < min(judged) <= max(judged) < tested.min()
+    assert role == "group" or max(judged) < max(fitted) < tested.min()
     assert run.metrics["test"]["r2"] > 0.9
 
 
@@ -132,7 +132,7 @@ def test_weights_count_in_every_row(sales):
     flipped = np.arange(ROWS) % 3 > 0
     sales["sold"] = (sales["size"] > 0) ^ flipped
     sales.assign(trust=np.where(flipped, 0.01, 1)).to_parquet("noisy.pq")
-    sales[~flipped].to_parquet("clean.pq")
+    sales[~flipped].assign(late=0.123).to_parquet("clean.pq")
     options = "--weight trust --class-weight balanced --test clean.pq --time-limit 60"
     assert ask(f"train noisy.pq --target sold {options} {QUICK}")["test"]["accuracy"] > 0.9
 

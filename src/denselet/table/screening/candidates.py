@@ -17,8 +17,8 @@ _ATTRIBUTE = re.compile(
     r"|\bsince\b|expir).*"
 )
 _SUBJECT = re.compile(
-    r"(.* )?(patient|subject|subj|participant|person|individual|respondent|customer|cust|client|user"
-    r"|member|student|pupil|employee|player|speaker|author|writer|driver|household|family"
+    r"(.* )?(patient|subject|subj|participant|person|individual|respondent|customer|cust|client"
+    r"|user|member|student|pupil|employee|player|speaker|author|writer|driver|household|family"
     r"|account|animal|donor|borrower|session|pid|uid)s? ?(id|no|nr|num|number|code|key|name)?"
 )
 _IDENTIFIER = re.compile(r"(.* )?(id|uuid|guid)|id .*")
