@@ -5,23 +5,24 @@ import time
 from statistics import geometric_mean, mean, median
 from tempfile import TemporaryDirectory
 
+import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 
 from .harness import figure, isolated, print_table
 from .table_peers import PEERS
-from .tables import SUITE, TABLES, UNSEEN
+from .tables import RAIN, SUITE, TABLES, UNSEEN, with_calendar
 
 
 def score(peer, name, seed):
     table = TABLES[name]
     x, new_x, y, new_y = table.split(seed)
+    if peer not in ("Denselet", "fast", "best"):
+        x, new_x = with_calendar(x), with_calendar(new_x)
     start = time.perf_counter()
     predict = PEERS[peer](x, y, table.classes)
     result = {"seconds": time.perf_counter() - start}
     predicted = predict(new_x)
     result["error"] = (log_loss if table.classes else root_mean_squared_error)(new_y, predicted)
-    if table.classes and predicted.shape[1] == 2:
-        result["auc"] = roc_auc_score(new_y, predicted[:, 1])
     if hasattr(predict.model, "predict_interval"):
         low, high = predict.model.predict_interval(new_x, 0.9).T
         result["coverage"] = float(((low <= new_y) & (new_y <= high)).mean())
@@ -59,9 +60,9 @@ def print_ratios(title, results):
     )
 
 
-def suite(peers=tuple(PEERS), seeds=3):
+def suite(peers=tuple(PEERS), seeds=1):
     results = measure(peers, SUITE, seeds)
-    print_ratios(f"Error over CatBoost's, averaged over {seeds} splits:", results)
+    print_ratios(f"Error over CatBoost's, on {seeds} split{'s' * (seeds > 1)}:", results)
     runs = results["Denselet"]
     numeric = [name for name, table in SUITE.items() if not table.classes]
     covered = [f"{mean(run[name]['coverage'] for run in runs):.1%}" for name in numeric]
@@ -69,16 +70,32 @@ def suite(peers=tuple(PEERS), seeds=3):
 
 
 def unseen():
-    results = measure(["CatBoost", "Denselet", "LightGBM"], UNSEEN, seeds=2)
-    print_ratios("Error over CatBoost's, averaged over 2 splits:", results)
+    results = measure(["CatBoost", "Denselet", "LightGBM"], UNSEEN, seeds=1)
+    print_ratios("Error over CatBoost's, on 1 split:", results)
 
 
 def rain():
-    results = {
-        peer: runs[0]["rain"] for peer, runs in measure(list(PEERS)[:2], ["rain"], 1).items()
-    }
-    rows = [[peer, f"{r['auc']:.4f}", figure(r["seconds"])] for peer, r in results.items()]
-    print_table("Rain in Australia, split 80/20:", ["model", "AUC", "seconds"], rows)
+    import denselet
+
+    frame = RAIN.read().dropna(subset=RAIN.target)
+    frame["Date"] = pd.to_datetime(frame["Date"])
+    past, future = frame[frame["Date"] < "2016"], frame[frame["Date"] >= "2016"]
+    truth, rows = future.pop(RAIN.target), []
+
+    def row(name, probabilities):
+        figures = roc_auc_score(truth, probabilities[:, 1]), log_loss(truth, probabilities)
+        return [name, *(f"{value:.3f}" for value in figures)]
+
+    result = denselet.train(past, RAIN.target, report=False)
+    promises = {"a random split": result.metrics["random_split"]["test"], "`train`": result.scores}
+    for name, scores in promises.items():
+        rows.append([f"promised by {name}", f"{scores['auc']:.3f}", f"{scores['log_loss']:.3f}"])
+    rows.append(row("delivered", result.model.predict_proba(future)))
+    trees = PEERS["CatBoost"](
+        with_calendar(past.drop(columns=RAIN.target)), past[RAIN.target], True
+    )
+    rows.append(row("delivered by CatBoost", trees(with_calendar(future))))
+    print_table("Rain in Australia, trained up to 2015:", ["", "AUC", "log loss"], rows)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.metrics import root_mean_squared_error
 
 from .harness import figure, print_table
-from .tables import DATA, Table
+from .tables import DATA, Table, with_calendar
 
 
 def local(name):
@@ -69,9 +69,7 @@ def peers(past, future, target, keys):
     from catboost import CatBoostRegressor
 
     def features(frame):
-        date = frame["date"].dt
-        parts = {"year": date.year, "month": date.month, "day": date.day, "weekday": date.weekday}
-        return frame.drop(columns=target).assign(**parts, date=days(frame))
+        return with_calendar(frame.drop(columns=target))
 
     def days(frame):
         return (frame["date"] - past["date"].min()).dt.days

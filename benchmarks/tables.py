@@ -18,7 +18,8 @@ class Table(NamedTuple):
     classes: bool
     drop: tuple[str, ...] = ()
     reading: dict | None = None
-    test_share: float = 0.25
+    date: str | None = None
+    day_first: bool = False
 
     def read(self):
         if "::" in self.file:  # As R names a package's table.
@@ -29,15 +30,33 @@ class Table(NamedTuple):
         return pd.read_csv(DATA / self.file, **{"na_values": [" ", "?"]} | (self.reading or {}))
 
     def split(self, seed):
-        """Return the training and test features, then the training and test targets."""
-        frame = (
-            self.read().rename(columns=str).dropna(subset=self.target).drop(columns=list(self.drop))
-        )
+        """Return the training and test features, then the training and test targets.
+
+        The test is the latest quarter of a dated table. Otherwise it is a random one, and equal
+        rows stay on the side of the first.
+        """
+        frame = self.read().rename(columns=str).dropna(subset=self.target)
+        frame = frame.drop(columns=list(self.drop)).reset_index(drop=True)
+        if self.date:
+            frame[self.date] = dates = pd.to_datetime(frame[self.date], dayfirst=self.day_first)
+            held = dates > dates.quantile(0.75)
+        else:
+            strata = frame[self.target] if self.classes else None
+            _, test = train_test_split(frame.index, random_state=seed, stratify=strata)
+            copies = pd.util.hash_pandas_object(frame, index=False)
+            held = frame.index.to_series().isin(test).groupby(copies).transform("first")
         y = frame.pop(self.target)
-        strata = y if self.classes else None
-        return train_test_split(
-            frame, y, test_size=self.test_share, random_state=seed, stratify=strata
-        )
+        return frame[~held], frame[held], y[~held], y[held]
+
+
+def with_calendar(frame):
+    """Dates as numbers, for the peers, which take none."""
+    for name in frame.select_dtypes("datetime"):
+        date = frame[name].dt
+        parts = {"year": date.year, "month": date.month, "day": date.day, "weekday": date.weekday}
+        frame = frame.assign(**{f"{name} {part}": x for part, x in parts.items()})
+        frame[name] = (frame[name] - pd.Timestamp(0)).dt.days
+    return frame
 
 
 SEMICOLONS, NO_HEADER = {"sep": ";"}, {"header": None}
@@ -54,7 +73,7 @@ SUITE = {
     "ames": Table("ames_house_prices.csv", "SalePrice", False, ("Id",)),
     "wine": Table("winequality-white.csv", "quality", False, (), SEMICOLONS),
     "bike": Table(
-        "bike_sharing_hour.csv.gz", "cnt", False, ("instant", "dteday", "casual", "registered")
+        "bike_sharing_hour.csv.gz", "cnt", False, ("instant", "casual", "registered"), date="dteday"
     ),
     "california": Table("california_housing.csv.gz", "median_house_value", False),
     "diamonds": Table("diamonds.csv.gz", "price", False),
@@ -66,14 +85,22 @@ UNSEEN = {
     "auto-mpg": Table("awkward/auto-mpg.data", "0", False, ("8",), {**NO_HEADER, "sep": r"\s+"}),
     "car prices": Table("awkward/auto_imports.csv", "25", False, (), NO_HEADER),
     "seoul bikes": Table(
-        "awkward/seoul_bikes.csv", "Rented Bike Count", False, ("Date",), {"encoding": "cp1252"}
+        "awkward/seoul_bikes.csv",
+        "Rented Bike Count",
+        False,
+        (),
+        {"encoding": "cp1252"},
+        "Date",
+        True,
     ),
     "air quality": Table(
         "awkward/air_quality.csv",
         "NOx(GT)",
         False,
-        ("Date", "Unnamed: 15", "Unnamed: 16"),
+        ("Unnamed: 15", "Unnamed: 16"),
         {**SEMICOLONS, "decimal": ",", "na_values": [-200]},
+        "Date",
+        True,
     ),
     "points": Table("data.txt", "color", True),
     "attrition": Table("modeldata::attrition", "Attrition", True),
@@ -87,7 +114,7 @@ UNSEEN = {
     "baseball": Table("openintro::mlb_teams", "home_attendance", False),
     "car seats": Table("ISLR::Carseats", "Sales", False),
     "check times": Table("modeldata::check_times", "check_time", False, ("package",)),
-    "chicago": Table("modeldata::Chicago", "ridership", False, ("date",)),
+    "chicago": Table("modeldata::Chicago", "ridership", False, date="date"),
     "concrete": Table("modeldata::concrete", "compressive_strength", False),
     "doctor visits": Table("AER::NMES1988", "visits", False),
     "sacramento": Table("modeldata::Sacramento", "price", False),
@@ -98,5 +125,5 @@ UNSEEN = {
     "youth survey": Table("openintro::yrbss", "weight", False),
 }
 
-RAIN = Table("weatherAUS.csv.gz", "RainTomorrow", True, test_share=0.2)
-TABLES = {**SUITE, **UNSEEN, "rain": RAIN}
+RAIN = Table("weatherAUS.csv.gz", "RainTomorrow", True)
+TABLES = {**SUITE, **UNSEEN}
