@@ -60,7 +60,7 @@ def measure(millions):
         table, model, out = (str(Path(folder, name)) for name in ("in.pq", "model", "out.pq"))
         isolated(write, table, millions * 10**6)
         commands = [
-            ("train", table, "--target", "sold", "--out", model),
+            ("train", table, "--target", "sold", "--out", model, "--no-refit"),
             ("evaluate", model, table),
             ("predict", model, table, "--out", out),
         ]

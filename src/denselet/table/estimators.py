@@ -136,11 +136,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         described = Column(str(target.name), "category" if self.head is Classes else "number")
         data = Dataset(rows, [each.column for each in typed], described)
         options = ModelOptions(**self.get_params(deep=False))
-        data, wild = screen(with_counts(data), self.head is Classes, options, seed=0)
+        data, tame = screen(with_counts(data), self.head is Classes, options, seed=0)
         model = fit_model(data, self.head, options, None, search).model
         found = [] if groups is not None or times is not None else _structure(data.rows)
-        self.model_ = replace(model, named=named, notes=notes + wild + found)
-        for note in wild:
+        self.model_ = replace(model, named=named, notes=notes + tame.warnings() + found)
+        for note in tame.warnings():
             warn(note)
         self._warn_of_goal()
         return self

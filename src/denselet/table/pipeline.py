@@ -114,7 +114,7 @@ def train_and_test(
             )
         plain, length = plain.sample(), len(plain.rows)
         notes.append(f"On a cluster, the search and its model used a sample of {length:,} rows.")
-    data, wild = screen(plain, bool(target.classes), options, settings.seed)
+    data, tame = screen(plain, bool(target.classes), options, settings.seed)
     training, test, how = _split(data, target, settings)
 
     refits = settings.refit and settings.test is None
@@ -136,7 +136,7 @@ def train_and_test(
             f"The networks trained on all {len(training):,} training rows. Types, scaling, the "
             f"search for leaks, other models and a report rest on a sample of {len(known):,}."
         )
-    if missing := dropped - (len(plain.rows) - len(data.rows)):
+    if missing := dropped - len(tame.wild):
         needed = " or no ".join(filter(None, (settings.target, settings.time)))
         notes.append(f"Rows dropped for having no {needed}: {missing:,}.")
     if (groups := data.rows.groups) is not None and groups.name is None:
@@ -161,7 +161,7 @@ def train_and_test(
         at_random,
         leaks,
         notes,
-        [*wild, *map(_leak_warning, leaks), *_rare(known, target), *results.warnings],
+        [*tame.warnings(), *map(_leak_warning, leaks), *_rare(known, target), *results.warnings],
         time.perf_counter() - started,
     )
 

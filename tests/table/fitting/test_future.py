@@ -39,6 +39,13 @@ def test_trend_and_season_go_on(forecast, tmp_path):
     assert ((forecast.model.predict(odd) > 50) & (forecast.model.predict(odd) < 600)).all()
 
 
+def test_a_date_that_stands_for_none_does_not_spoil_the_trend():
+    past, future = shops(120)[:384].copy(), shops(120)[384:]
+    past.loc[50, "date"] = pd.Timestamp("1900")
+    model = denselet.train(past, "sales", **QUICK).model
+    assert abs(model.predict(future) / future["sales"] - 1).mean() < 0.05
+
+
 def test_the_naive_forecasts_are_each_series_own(forecast):
     rows = forecast.metrics["rows"]["train"]
     wide = shops(120)[:384].pivot(index="date", columns="shop", values="sales").to_numpy()

@@ -24,13 +24,13 @@ def noise(random, rows, columns=3):
 
 def found(frame):
     data, target, *_ = _read(Settings(frame, "y"))
-    data, warnings = screen(data, bool(target.classes), ModelOptions(), seed=0)
+    data, tame = screen(data, bool(target.classes), ModelOptions(), seed=0)
     rows = data.rows
     if rows.times is not None:
         return "time"
     if rows.groups is not None:
         return "subjects" if rows.groups.name else "copies"
-    return "wild" if warnings else None
+    return "wild" if tame.wild else None
 
 
 def visits(random, name, count=120):
@@ -115,6 +115,16 @@ def test_a_wild_target_is_named_and_left_out(random):
     assert "row 42 has" in result.metrics["warnings"][0]
     assert result.model.score(clean, clean["y"]) > 0.98
     assert denselet.train(frame, "y", keep_outliers=True, **QUICK).metrics["rows"]["dropped"] == 0
+
+
+def test_a_wild_target_outside_a_large_tables_sample_is_named(random, monkeypatch, tmp_path):
+    monkeypatch.setattr(sampling, "MOST_ROWS", 300)
+    frame = noise(random, 6000).assign(y=lambda f: 200 + 30 * f["x0"])
+    frame.loc[4100, "y"] = 9e5
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    metrics = denselet.train(tmp_path / "t.csv", "y", **QUICK).metrics
+    assert "row 4101 has '900000'" in metrics["warnings"][0]
+    assert (metrics["rows"]["dropped"], metrics["test"]["r2"] > 0.98) == (1, True)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -52,7 +52,7 @@ class ColumnEncoder(ABC):
 
     def as_time(self, values: pd.Series) -> Self:
         """For the column that orders the rows, in which the values to come will all be new."""
-        first, last = np.nanquantile(self.raw(values), [0, 1])
+        first, last = span_of(self.raw(values))
         return replace(self, latest=float(last - LATEST_ERA * (last - first)))
 
     def extended(self, values: pd.Series) -> Self:
@@ -96,6 +96,13 @@ class ColumnEncoder(ABC):
     def novelties(self, values: pd.Series) -> dict[str, int]:
         """Count the values of kinds that training did not learn."""
         return {"new gaps": 0 if self.had_missing else int(values.isna().sum())}
+
+
+def span_of(times: Array) -> tuple[float, float]:
+    """The first and the last, but for far ones, such as a year 1900 or 9999 that means none."""
+    low, high = np.quantile(times := times[np.isfinite(times)], [0.05, 0.95])
+    near = times[abs(times - (low + high) / 2) <= 1.5 * (high - low)] if high > low else times
+    return float(near.min()), float(near.max())
 
 
 def as_trimmed_texts(cells: list[Any]) -> list[str] | None:

@@ -13,6 +13,7 @@ from denselet import ops
 from denselet.core.tensor import Tensor, as_tensor
 from denselet.data.rows import Array
 from denselet.ops.shapes import look_up
+from denselet.table.encoding.column import span_of
 from denselet.table.encoding.smoothing import smooth
 
 MOST_PERIODS = 128
@@ -57,12 +58,13 @@ class Trend:
         units: tuple[float, float],
     ) -> Self | None:
         """`others` holds what else the target may depend on, such as the month or a price."""
-        times = narrow[:, time].astype(float)
-        count = min(len(np.unique(times[dated := ~np.isnan(times)])), MOST_PERIODS)
+        start, end = span_of(times := narrow[:, time].astype(float))
+        dated = (start <= times) & (times <= end)
+        count = min(len(np.unique(times[dated])), MOST_PERIODS)
         if count < _FEWEST_PERIODS or not np.ptp(y):
             return None
         narrow, times, y, others = narrow[dated], times[dated], y[dated], [x[dated] for x in others]
-        start, period = times.min(), np.ptp(times) / (count - 1)
+        period = (end - start) / (count - 1)
         periods = np.rint((times - start) / period).astype(int)
         # Growth is usually in proportion. The lift keeps values near 0 from swaying it.
         lift = max(y.mean() / 2 - np.quantile(y, 0.02), 0) if y.min() >= 0 else None

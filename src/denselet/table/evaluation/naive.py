@@ -8,6 +8,7 @@ from denselet.table.data.series import series_keys
 from denselet.table.evaluation.baselines import Baseline
 from denselet.table.evaluation.testing import Evaluation
 
+_MOST_CELLS = 20_000_000  # Rows times classes.
 _DOUBT = 0.1  # The share of a class's probability that is left to the blind guess.
 
 
@@ -17,6 +18,8 @@ def naive_forecasts(rows: Rows, later: Rows, test: Evaluation) -> list[Baseline]
         return []
     head, keys = test.head, series_keys(rows)
     blind = head.guess(rows.target, 1)
+    if head.units * len(rows) > _MOST_CELLS:
+        return []
     if blind.probabilities is None:
         values, usual, doubt = head.y(rows.target)[:, None], blind.values, 0.0
     else:

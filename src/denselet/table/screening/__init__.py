@@ -5,19 +5,19 @@ from dataclasses import replace
 from denselet.table.data import Dataset
 from denselet.table.options import ModelOptions
 from denselet.table.screening import candidates, copies, probe
-from denselet.table.screening.outliers import without_wild_targets
+from denselet.table.screening.outliers import TameTargets
 
 _FEWEST_ROWS = 40
 
 
 def screen(
     data: Dataset, classify: bool, options: ModelOptions, seed: int
-) -> tuple[Dataset, list[str]]:
-    """The rows to learn from, with their structure, and warnings."""
-    warnings: list[str] = []
+) -> tuple[Dataset, TameTargets]:
+    """The rows to learn from, with their structure, and the rule that leaves out wild ones."""
+    tame = TameTargets()
     if not (classify or options.keep_outliers):
-        data, warnings = without_wild_targets(data)
-    return _with_structure(data, classify, options.split, seed), warnings
+        data = data.where(tame := TameTargets.of(data.rows.target))
+    return _with_structure(data, classify, options.split, seed), tame
 
 
 def _with_structure(data: Dataset, classify: bool, split: str, seed: int) -> Dataset:

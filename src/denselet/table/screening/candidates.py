@@ -36,8 +36,8 @@ def event_dates(data: Dataset) -> list[str]:
     found = {}
     for name in (column.name for column in data.columns if column.kind == "date"):
         dates = data.rows.features[name].dropna()
-        moments = np.unique(dates)
-        if len(moments) < _FEWEST_MOMENTS or 2 * len(dates) < len(data.rows):
+        moments, rows = np.unique(dates, return_counts=True)
+        if len(moments) < _FEWEST_MOMENTS or 2 * (len(dates) - rows.max()) < len(data.rows):
             continue
         span, steps = dates.max() - dates.min(), np.diff(moments) / np.timedelta64(1, "D")
         moves = np.sign(np.diff(dates.to_numpy()).astype(np.int64))

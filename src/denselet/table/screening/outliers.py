@@ -1,13 +1,14 @@
 """Targets so far from all the others that they are most likely slips of the keyboard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from denselet.data.rows import Array
 from denselet.table.columns.cells import Mask, spell
-from denselet.table.data import Dataset, Rows
+from denselet.table.data import Rows
 
 _FEWEST_ROWS = 30
 _TAIL = 30  # The largest values, whose spacing tells how heavy the tail is.
@@ -15,32 +16,38 @@ _SMALLEST_LEAP, _SURPRISE = 4, 9
 _EXAMPLES = 3
 
 
-def without_wild_targets(data: Dataset) -> tuple[Dataset, list[str]]:
-    """Leave out rows whose target is wild, and name them."""
-    target = data.rows.target
-    if len(target) < _FEWEST_ROWS:
-        return data, []
-    middle = float(target.median())
-    offsets = target.to_numpy(float) - middle
-    usual = float(np.quantile(abs(offsets), 0.9))
-    tame = _Within(middle - _reach(-offsets, usual), middle + _reach(offsets, usual))
-    if not len(wild := target[~tame(data.rows)]):
-        return data.where(tame) if data.files else data, []
-    shown = ", ".join(f"row {row + 1} has {spell(y)!r}" for row, y in wild.iloc[:_EXAMPLES].items())  # type: ignore[operator]
-    count = f" ({len(wild):,} such in all)" * (len(wild) > 1)
-    return data.where(tame), [
-        f"Left out for a {target.name} far beyond all the others: {shown}{count}. "
-        "If that is no mistake, pass --keep-outliers (keep_outliers=True)."
-    ]
+@dataclass
+class TameTargets:
+    """A rule that keeps the rows whose target is not wild, and remembers the others."""
 
+    low: float = -np.inf
+    high: float = np.inf
+    wild: dict[int, float] = field(default_factory=dict)  # By row.
 
-@dataclass(frozen=True)
-class _Within:
-    low: float
-    high: float
+    @classmethod
+    def of(cls, target: pd.Series) -> Self:
+        if len(target) < _FEWEST_ROWS:
+            return cls()
+        middle = float(target.median())
+        offsets = target.to_numpy(float) - middle
+        usual = float(np.quantile(abs(offsets), 0.9))
+        return cls(middle - _reach(-offsets, usual), middle + _reach(offsets, usual))
 
     def __call__(self, rows: Rows) -> Mask:
-        return pd.Series.between(rows.target, self.low, self.high).to_numpy()
+        kept = rows.target.between(self.low, self.high).to_numpy()
+        self.wild.update(zip(rows.target.index[~kept], rows.target[~kept], strict=True))
+        return kept
+
+    def warnings(self) -> list[str]:
+        if not self.wild:
+            return []
+        first = sorted(self.wild)[:_EXAMPLES]
+        shown = ", ".join(f"row {row + 1} has {spell(self.wild[row])!r}" for row in first)
+        count = f" ({len(self.wild):,} such in all)" * (len(self.wild) > 1)
+        return [
+            f"Left out for a target far beyond all the others: {shown}{count}. "
+            "If that is no mistake, pass --keep-outliers (keep_outliers=True)."
+        ]
 
 
 def _reach(offsets: Array, usual: float) -> float:

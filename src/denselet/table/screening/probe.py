@@ -34,7 +34,8 @@ def loss_ratio(data: Dataset, classify: bool, name: str, seed: int) -> float:
     rows = _sample(rows, name, min(_MOST_ROWS, max(_MOST_CELLS // len(data.columns), 500)), seed)
     keys = pd.factorize(rows.features[name], sort=True)[0]
     order = keys if is_time else np.random.default_rng(seed).permutation(keys.max() + 1)[keys]
-    if not (held := masks.last_blocks(order, _HELD_OUT)).any():
+    held = masks.last_blocks(order, _HELD_OUT)
+    if not held.any() or rows.target[~held].nunique() < 2:  # No model could be trained so.
         return 1
     names = [column.name for column in data.columns if column.kind in KINDS]
     y = _targets(rows.target, classify)
