@@ -152,8 +152,10 @@ def as_labels(y: Any) -> Array:
     if array.ndim == 2 and array.shape[1] > 1:
         names = np.asarray(getattr(y, "columns", range(array.shape[1])))
         return np.asarray(names[array.argmax(axis=1)])
-    if (gaps := pd.isna(array)).any():
-        raise ValueError(f"Expected a label in every row, but {gaps.sum():,} have none. Drop them.")
+    if (missing := pd.isna(array)).any():
+        raise ValueError(
+            f"Expected a label in every row, but {missing.sum():,} have none. Drop them."
+        )
     return array.ravel()
 
 

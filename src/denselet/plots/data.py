@@ -53,7 +53,9 @@ def gaps(frame: Any) -> go.Figure:
     shares = shares[shares > 0]
     top = shares.nlargest(MOST_BARS)
     title = (
-        style.among("Gaps", len(top), len(shares), "emptiest columns") if len(top) else "No gaps"
+        style.among("Missing values", len(top), len(shares), "emptiest columns")
+        if len(top)
+        else "None missing"
     )
     drawn = style.bars(title, "Rows without a value", list(top.index), top.to_numpy())
     return drawn.update_xaxes(tickformat=".1~%", rangemode="tozero", visible=bool(len(top)))
@@ -155,7 +157,7 @@ def _plotted(column: "pd.Series[Any]") -> tuple[Array, dict[str, Any]]:
 
 
 def _commonest(column: "pd.Series[Any]") -> tuple[Array, list[Any]]:
-    """Codes by falling count, where the last may stand for all the rest and a gap is -1."""
+    """Codes by falling count, where the last may stand for all the rest and missing is -1."""
     codes, distinct = pd.factorize(column)
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
     names = list(distinct[order[:_MOST_CATEGORIES]])
@@ -172,5 +174,5 @@ def _groups(color: "pd.Series[Any]") -> dict[str, Array]:
     else:
         codes, names = _commonest(color)
     positions = [*range(len(names)), -1]
-    groups = zip(style.labels([*names, "(gap)"]), positions, strict=True)
+    groups = zip(style.labels([*names, "(missing)"]), positions, strict=True)
     return {name: codes == position for name, position in groups if position in codes}

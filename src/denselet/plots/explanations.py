@@ -69,7 +69,7 @@ def contributions(estimator: Any, row: Any) -> go.Figure:
 
 def _spelt(cell: Any) -> str:
     if pd.isna(cell):
-        return "(gap)"
+        return "(missing)"
     return (
         f"{cell:g}"
         if isinstance(cell, float)

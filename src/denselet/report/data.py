@@ -42,18 +42,18 @@ def data(
 ) -> Section:
     """Charts show the first of `ranked`. `classes` names the target, if it holds classes."""
     frame, profiles = table.frame, {each.name: each for each in profile(table)}
-    gaps = sum(each.missing for each in profiles.values())
+    missing = sum(each.missing for each in profiles.values())
     varied = [name for name in ranked if profiles[name].distinct > 1]
     shown = [name for name in varied if profiles[name].type not in ("id", "text")][:_DISTRIBUTIONS]
     numbers = [name for name in varied if profiles[name].type == "number"]
     tiles = [
         Tile("Rows", f"{len(frame):,}"),
         Tile("Columns", f"{len(profiles):,}"),
-        Tile("Empty cells", share(gaps / max(frame.size, 1))),
+        Tile("Empty cells", share(missing / max(frame.size, 1))),
     ]
     lines = [_line(each, frame[each.name], with_rows) for each in profiles.values()]
     notes = table.notes if with_rows else without_cells(table.notes, frame, len(frame))
-    header = ["Column", "Type", "Gaps", "Distinct", *map(str.title, _STATISTICS), "Commonest"]
+    header = ["Column", "Type", "Missing", "Distinct", *map(str.title, _STATISTICS), "Commonest"]
     parts: list[Part] = [
         Tiles(tiles),
         *(Prose(note, "note") for note in notes),
@@ -62,8 +62,8 @@ def data(
     if classes:
         balance = plots.class_balance(frame[classes])
         parts.append(Chart("Class balance", f"Rows for each value of {classes}.", balance, "full"))
-    if gaps:
-        parts.append(Chart("Gaps", "The share of rows with no value.", plots.gaps(frame)))
+    if missing:
+        parts.append(Chart("Missing values", "The share of rows with no value.", plots.gaps(frame)))
     if len(numbers) > 1:
         caption = "Near 1 or -1, two columns say much the same."
         parts.append(

@@ -92,3 +92,14 @@ def test_a_class_that_only_the_test_rows_have_is_learned():
     frame["y"] = np.where(frame["day"] > 280, "late", np.where(frame["x"] > 0, "up", "down"))
     model = denselet.train(frame, "y", time="day", **QUICK).model
     assert list(model.classes_) == ["down", "late", "up"]
+
+
+def test_each_series_own_season_is_not_taken_for_a_trend():
+    days = pd.date_range("2020", periods=730).repeat(2)
+    frame = pd.DataFrame({"date": days, "city": ["north", "south"] * 730})
+    heat = 15 + np.tile([-10, 10], 730) * np.cos(days.day_of_year / 58.1)
+    noisy = heat + np.random.default_rng(0).normal(size=len(heat))
+    model = denselet.TableRegressor(preset="fast").fit(
+        frame[:1160], noisy[:1160], times=days[:1160]
+    )
+    assert np.abs(model.predict(frame[1160:]) - heat[1160:]).to_numpy().mean() < 2

@@ -48,7 +48,7 @@ class Tally:
 
 
 class Monitor(NamedTuple):
-    """With no reference, it counts only new gaps and new categories."""
+    """With no reference, it counts only newly missing values and new categories."""
 
     encoder: Encoder
     reference: Reference | None
@@ -71,7 +71,7 @@ class Monitor(NamedTuple):
         return len(raw) < FEWEST_ROWS and not self.far(raw).any()
 
     def tally(self, raw: Raw, features: pd.DataFrame | None = None) -> Tally:
-        """New gaps and new categories are counted in the `features` that `raw` came from."""
+        """Novelties are counted in the `features` that `raw` came from."""
         found = {} if features is None else self.encoder.novelties(features)
         novelties = Counter({(what, name): n for name in found for what, n in found[name].items()})
         if not (self.reference and len(raw)):

@@ -10,7 +10,7 @@ import numpy as np
 from denselet.data.rows import Array
 
 # The variance of a level's step in one period, over that of a period's noise.
-_AGILITIES = np.array([1e-4, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1, 5])
+_AGILITIES = np.array([1e-4, 1e-3, 1e-2, 0.03, 0.1, 0.3])
 _PERSISTENCES = np.array([0.1, 0.6, 1])  # The share of the slope that goes on.
 _ORIGINS = 12
 _CAUTION, _BEND = 2, 0.03

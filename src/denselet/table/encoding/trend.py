@@ -18,9 +18,7 @@ from denselet.table.encoding.smoothing import smooth
 
 MOST_PERIODS = 128
 _FEWEST_PERIODS = 6
-_SWEEPS = 3
-_BINS = 20
-_SHRINKAGE = 2  # An effect seen in this many rows counts half.
+_STIFF_SWEEPS, _SWEEPS = 6, 8
 _FURTHEST = 1  # How far the line goes on, in training spans.
 
 
@@ -57,7 +55,7 @@ class Trend:
         y: Array,
         units: tuple[float, float],
     ) -> Self | None:
-        """`others` holds what else the target may depend on, such as the month or a price."""
+        """`others` has codes for what else the target may depend on, such as the month or a price."""
         start, end = span_of(times := narrow[:, time].astype(float))
         dated = (start <= times) & (times <= end)
         count = min(len(np.unique(times[dated])), MOST_PERIODS)
@@ -71,8 +69,7 @@ class Trend:
         rest = y.copy() if lift is None else np.log(y + (lift := max(lift, y.mean() / 100)))
 
         groups = [np.zeros(len(y), int), *(narrow[:, key].astype(int) for key in keys)]
-        bins = list(map(_binned, others))
-        levels, effects = np.zeros((len(groups), len(y))), np.zeros((len(bins), len(y)))
+        levels, effects = np.zeros((len(groups), len(y))), np.zeros((len(others), len(y)))
         for sweep in range(_SWEEPS):
             curves, variance = [], 0.0
             for own, codes, key in zip(levels, groups, [None, *keys], strict=True):
@@ -82,16 +79,14 @@ class Trend:
                     np.bincount(cells, x, np.prod(shape)).reshape(shape) for x in (rest, None)
                 )
                 # At first only a stiff line, which leaves the seasons to be found.
-                found = smooth(sums, rows, stiff=not sweep)
+                found = smooth(sums, rows, stiff=sweep < _STIFF_SWEEPS)
                 own[:] = found.levels[codes, periods]
                 rest -= own
                 curves.append(Curves(key, found.levels.tolist(), found.slopes.tolist()))
                 variance += found.error
-            for own, codes in zip(effects, bins, strict=True):
+            for own, codes in zip(effects, others, strict=True):
                 rest += own
-                own[:] = (
-                    np.bincount(codes, rest - rest.mean()) / (np.bincount(codes) + _SHRINKAGE)
-                )[codes]
+                own[:] = _effect(codes, rest - rest.mean(), 2 * periods >= count)
                 rest -= own
         spread = max(float(np.std(rest + effects.sum(axis=0))), 1e-6 * float(np.std(levels.sum(0))))
         return cls(time, start, period, curves, lift, spread, float(np.sqrt(variance)), *units)
@@ -118,17 +113,19 @@ class Trend:
         return {"shift": shift[:, None] / self.scale, "stretch": stretch[:, None] / self.scale}
 
 
+def _effect(codes: Array, rest: Array, is_late: Array) -> Array:
+    """The mean for each row's code, as far as the two halves of time agree on such means."""
+    cells, size = 2 * codes + is_late, 2 * codes.max() + 2
+    sums, rows = (np.bincount(cells, x, size).reshape(-1, 2) for x in (rest, None))
+    halves, both = sums / np.maximum(rows, 1), rows.min(axis=1)
+    agreement = both @ halves.prod(axis=1) / (both @ halves.mean(axis=1) ** 2 or 1)
+    return np.asarray(
+        max(agreement, 0) * (sums.sum(axis=1) / np.maximum(rows.sum(axis=1), 1))[codes]
+    )
+
+
 def _known(codes: Tensor, spare: int) -> Tensor:
     """The last curve has no rows, and serves for any new series."""
     return ops.where(
         (codes >= 0) & (codes < spare) & ops.equal(ops.floor(codes), codes), codes, spare
-    )
-
-
-def _binned(values: Array) -> Array:
-    distinct, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
-    if len(distinct) <= max(_BINS, min(len(values) // 8, 60)):
-        return np.asarray(codes)
-    return np.asarray(
-        ((np.cumsum(rows) - rows) * min(_BINS, len(values) // 30 + 1) // len(values))[codes]
     )

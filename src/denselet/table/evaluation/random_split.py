@@ -14,7 +14,7 @@ from denselet.table.heads import Head
 from denselet.table.heads.scores import Scores
 from denselet.table.options import ModelOptions
 
-_MOST_ROWS = 20_000
+_MOST_ROWS = 150_000
 
 
 class RandomSplit(NamedTuple):

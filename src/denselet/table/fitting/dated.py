@@ -14,6 +14,8 @@ from denselet.table.heads import Head, Numbers
 from denselet.table.options import ModelOptions
 
 _MOST_OTHERS = 40
+_BINS = 24
+_SHORTEST_FOR_SEASONS = 420  # Days.
 
 
 def time_column(rows: Rows) -> str | None:
@@ -36,7 +38,7 @@ def with_trend(
     used = replace(rows, features=rows.features[names].drop(columns=time))
     keys = [names.index(name) for name in series_keys(used)]
     rest = [i for i, name in enumerate(names) if name != time and i not in keys][:_MOST_OTHERS]
-    others = [*_seasons(rows.features[time]), *raw.T[rest]]
+    others = [*_seasons(rows.features[time], list(raw.T[keys])), *map(_binned, raw.T[rest])]
     y, units = head.y(rows.target), (head.offset, head.scale or 1)
     trend = Trend.fit(encoder.narrow(raw), names.index(time), keys, others, y, units)
     return replace(encoder, trend=trend)
@@ -48,11 +50,25 @@ def level_errors(trend: Trend, stretch: Array) -> Array:
     return np.asarray(draws * stretch[:, 0] * trend.error / trend.spread)
 
 
-def _seasons(times: pd.Series) -> list[Array]:
-    """A cycle can be told from the trend only if the table goes through it more than once."""
+def _seasons(times: pd.Series, series: list[Array]) -> list[Array]:
+    """Codes for the hour, the weekday and the time of year, and for each series' own month.
+
+    A cycle can be told from the trend only if the table goes through it more than once.
+    """
     if times.dtype.kind != "M":
         return []
     days, at = (times.max() - times.min()).days, times.dt
-    weeks = at.day_of_year // 7 if times.nunique() > days / 10 else at.month
-    cycles = [(2, at.hour), (14, at.day_of_week * (times.nunique() > days / 6)), (500, weeks)]
-    return [part.to_numpy(float) for shortest, part in cycles if days >= shortest]
+    cycles = [at.hour] * (days >= 2) + [at.day_of_week] * (14 <= days < 6 * times.nunique())
+    if days >= _SHORTEST_FOR_SEASONS:
+        cycles.append(at.day_of_year // 7 if times.nunique() > days / 10 else at.month)
+        cycles += [12 * codes + at.month for codes in series]
+    return [pd.factorize(part)[0] + 1 for part in cycles]
+
+
+def _binned(values: Array) -> Array:
+    """Codes for up to `_BINS` ranges with about as many rows each."""
+    _, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
+    if len(rows) <= _BINS:
+        return np.asarray(codes)
+    count = min(_BINS, len(values) // 30 + 1)
+    return np.asarray(((np.cumsum(rows) - rows) * count // len(values))[codes])

@@ -72,7 +72,7 @@ def _write_parquet(first: pd.DataFrame, rest: Iterable[pd.DataFrame], file: Bina
     import pyarrow.parquet
 
     def plain(field: pa.Field) -> pa.Field:
-        """A type that later chunks fit too, whatever their categories and gaps."""
+        """A type that later chunks fit too, whatever their categories and missing values."""
         kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
         return field.with_type(pa.large_string() if pa.types.is_null(kind) else kind)
 

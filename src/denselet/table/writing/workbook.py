@@ -60,7 +60,7 @@ def _cells(values: pd.Series) -> list[Any]:
     if isinstance(values.dtype, pd.DatetimeTZDtype):
         values = values.dt.tz_convert(None)
     cells = zip(values.tolist(), values.isna(), strict=True)
-    return [None if gap else cell if _fits(cell) else str(cell) for cell, gap in cells]
+    return [None if blank else cell if _fits(cell) else str(cell) for cell, blank in cells]
 
 
 def _fits(cell: Any) -> bool:
