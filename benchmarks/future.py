@@ -111,7 +111,7 @@ def main(groups=(TUNED, UNSEEN)):
         lines = [[n, peer, f"{r:.3f}", f"{c:.0%}", figure(s)] for n, peer, r, c, s in rows]
         ratio, covered = geometric_mean(row[2] for row in rows), np.mean([row[3] for row in rows])
         print_table(
-            f"Tables that the method was {'not ' * (tables is UNSEEN)}tuned on:",
+            "Tables that the method was tuned on:" if tables is TUNED else "Other tables:",
             ["table", "best peer", "RMSE over its", "inside 90% intervals", "seconds"],
             [*lines, ["**mean**", "", f"{ratio:.3f}", f"{covered:.0%}", ""]],
         )

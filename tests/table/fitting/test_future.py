@@ -103,3 +103,11 @@ def test_each_series_own_season_is_not_taken_for_a_trend():
         frame[:1160], noisy[:1160], times=days[:1160]
     )
     assert np.abs(model.predict(frame[1160:]) - heat[1160:]).to_numpy().mean() < 2
+
+
+def test_growth_by_equal_steps_is_not_taken_for_growth_in_proportion():
+    frame = pd.DataFrame({"date": pd.date_range("2020", periods=1500)})
+    line = 50 + np.arange(1500) / 10
+    noisy = line + np.random.default_rng(0).normal(size=1500)
+    model = denselet.TableRegressor(preset="fast").fit(frame[:1200], noisy[:1200])
+    assert np.abs(model.predict(frame[1200:]) - line[1200:]).max() < 1

@@ -39,6 +39,7 @@ class Trend:
     lift: float | None
     spread: float  # Of the rows around their level.
     error: float  # Of the level in the near future, as tried on the past.
+    misfit: float  # That and the noise, in the target's units, to compare trends by.
     offset: float  # The networks' targets are (target - offset) / scale.
     scale: float
 
@@ -54,6 +55,7 @@ class Trend:
         others: list[Array],
         y: Array,
         units: tuple[float, float],
+        in_logs: bool,
     ) -> Self | None:
         """`others` has codes for what else the target may depend on, such as the month or a price."""
         start, end = span_of(times := narrow[:, time].astype(float))
@@ -64,9 +66,10 @@ class Trend:
         narrow, times, y, others = narrow[dated], times[dated], y[dated], [x[dated] for x in others]
         period = (end - start) / (count - 1)
         periods = np.rint((times - start) / period).astype(int)
-        # Growth is usually in proportion. The lift keeps values near 0 from swaying it.
-        lift = max(y.mean() / 2 - np.quantile(y, 0.02), 0) if y.min() >= 0 else None
-        rest = y.copy() if lift is None else np.log(y + (lift := max(lift, y.mean() / 100)))
+        # The lift keeps values near 0 from swaying a logarithm.
+        lift = max(y.mean() / 2 - np.quantile(y, 0.02), y.mean() / 100) if in_logs else None
+        rest = y.copy() if lift is None else np.log(y + lift)
+        size = np.exp(rest.mean()) if in_logs else 1
 
         groups = [np.zeros(len(y), int), *(narrow[:, key].astype(int) for key in keys)]
         levels, effects = np.zeros((len(groups), len(y))), np.zeros((len(others), len(y)))
@@ -89,7 +92,8 @@ class Trend:
                 own[:] = _effect(codes, rest - rest.mean(), 2 * periods >= count)
                 rest -= own
         spread = max(float(np.std(rest + effects.sum(axis=0))), 1e-6 * float(np.std(levels.sum(0))))
-        return cls(time, start, period, curves, lift, spread, float(np.sqrt(variance)), *units)
+        errors = float(np.sqrt(variance)), float(size * np.sqrt(variance + rest.var()))
+        return cls(time, start, period, curves, lift, spread, *errors, *units)
 
     def features(self, narrow: Tensor) -> dict[str, Tensor]:
         """A network's output is to be multiplied by "stretch", and "shift" added to it."""

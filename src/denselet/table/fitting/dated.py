@@ -40,7 +40,11 @@ def with_trend(
     rest = [i for i, name in enumerate(names) if name != time and i not in keys][:_MOST_OTHERS]
     others = [*_seasons(rows.features[time], list(raw.T[keys])), *map(_binned, raw.T[rest])]
     y, units = head.y(rows.target), (head.offset, head.scale or 1)
-    trend = Trend.fit(encoder.narrow(raw), names.index(time), keys, others, y, units)
+    # Growth may be in proportion or by equal steps. Trained networks must keep theirs.
+    ways = [encoder.trend.lift is not None] if encoder.trend else [True, False]
+    known = encoder.narrow(raw), names.index(time), keys, others, y, units
+    trends = (Trend.fit(*known, way) for way in ways if not way or y.min() >= 0)
+    trend = min(filter(None, trends), key=lambda each: each.misfit, default=encoder.trend)
     return replace(encoder, trend=trend)
 
 
