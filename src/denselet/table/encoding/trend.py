@@ -57,7 +57,7 @@ class Trend:
         units: tuple[float, float],
         in_logs: bool,
     ) -> Self | None:
-        """`others` has codes for what else the target may depend on, such as the month or a price."""
+        """`others` has codes for what else the target may depend on, such as the month."""
         start, end = span_of(times := narrow[:, time].astype(float))
         dated = (start <= times) & (times <= end)
         count = min(len(np.unique(times[dated])), MOST_PERIODS)
