@@ -51,7 +51,10 @@ def test_a_missing_date_is_an_unknown_day():
     days = pd.Series(pd.Timestamp("2024-06-01") + pd.to_timedelta(STEPS // 2, "D"))
     frame = pd.DataFrame({"a": days.mask(days.index % 10 == 0)})
     assert (features(frame)["days"][:, 0] == 0).tolist() == frame["a"].isna().tolist()
-    assert TableRegressor(preset="fast").fit(frame, STEPS // 2).score(frame, STEPS // 2) > 0.7
+    model, dated = TableRegressor(preset="fast").fit(frame, STEPS // 2), frame["a"].notna()
+    assert model.score(frame[dated], STEPS[dated] // 2) > 0.99
+    # An undated row starts from the latest level, 19, and may learn its way to the mean.
+    assert model.predict(frame[~dated].head(1)) == pytest.approx(14, abs=5.5)
 
 
 def test_a_model_holds_no_value_that_only_one_row_had(tmp_path):
